@@ -1,0 +1,1 @@
+"""Thin scikit-learn classes: validate input, call a method, store the result."""

@@ -1,0 +1,1 @@
+"""The one-factor model of Dicker and Foster, and its risk."""

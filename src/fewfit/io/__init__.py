@@ -1,0 +1,1 @@
+"""Tables, instrument files, images and the model file."""

@@ -1,0 +1,1 @@
+"""The only code that passes over all of X."""

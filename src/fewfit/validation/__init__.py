@@ -1,0 +1,1 @@
+"""Measuring and comparing models on held-out samples."""
