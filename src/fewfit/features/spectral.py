@@ -1,0 +1,90 @@
+"""Treatments of spectra. Each works on every row by itself, and returns a new float64 array of X's shape."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from math import factorial
+
+import numpy as np
+from scipy.ndimage import correlate1d
+
+from fewfit.arrays import Array, Mask
+
+
+def snv(X: Array) -> Array:
+    """Standard normal variate: give each row mean 0 and standard deviation 1 (ddof=1). A flat row becomes zeros."""
+    centred = _centred(X)
+    spread = np.sqrt(np.vecdot(centred, centred) / max(X.shape[1] - 1, 1))
+    centred *= _reciprocal(spread)[:, None]
+    return centred
+
+
+def msc(X: Array, reference: Array) -> Array:
+    """Multiplicative scatter correction: fit each row as `a + b * reference`, and return `(row - a) / b`.
+
+    `reference`, of shape (n_features,), is usually the mean training spectrum. A row that holds none of it, such as a
+    flat one, is only shifted to the reference's level.
+    """
+    centred = _centred(X)
+    shape = _centred(reference[None])[0]
+    overlap, energy = centred @ shape, shape @ shape
+    related = overlap**2 > 1e-24 * energy * np.vecdot(centred, centred)
+    centred *= np.divide(energy, overlap, out=np.ones_like(overlap), where=related)[:, None]
+    centred += reference.mean(dtype=np.float64)
+    return centred
+
+
+def savitzky_golay(X: Array, window: int = 11, degree: int = 2, derivative: int = 0) -> Array:
+    """Smooth or differentiate each row by a polynomial fitted in a moving window, in units of one channel.
+
+    The first and last `window // 2` channels take their values from the polynomial of the outermost window. So a
+    block of columns with `window // 2` more on each side gives the same values as the whole row would.
+    """
+    weights = _window_weights(window, degree, derivative)
+    if X.shape[1] < window:
+        raise ValueError(f"a window of {window} channels is wider than the spectra, with {X.shape[1]} feature(s)")
+    # Derivatives ignore a row's level, and without it a flat row gives exact zeros.
+    rows = np.subtract(X, X[:, :1], dtype=np.float64) if derivative else np.asarray(X, dtype=np.float64)
+    half = window // 2
+    treated: Array = correlate1d(rows, weights[half], axis=1)
+    treated[:, :half] = rows[:, :window] @ weights[:half].T
+    treated[:, X.shape[1] - half :] = rows[:, -window:] @ weights[half + 1 :].T
+    return treated
+
+
+def on_live_channels(treat: Callable[[Array], Array], X: Array, live: Mask) -> Array:
+    """Apply `treat` to the columns where `live` is True as if the others were not there, and set those to zero.
+
+    A dead channel would otherwise enter each row's mean and spread, and put a spike in its neighbours' derivatives.
+    """
+    if live.all():
+        return treat(X)
+    treated = np.zeros(X.shape)
+    treated[:, live] = treat(X[:, live])
+    return treated
+
+
+def _centred(X: Array) -> Array:
+    # Taking one of the row's own values off first leaves exact zeros in a flat row, not the mean's rounding error.
+    centred: Array = np.subtract(X, X[:, :1], dtype=np.float64)
+    centred -= centred.mean(axis=1, keepdims=True)
+    return centred
+
+
+def _reciprocal(values: Array) -> Array:
+    reciprocal: Array = np.divide(1, values, out=np.zeros_like(values), where=values > 0)
+    return reciprocal
+
+
+@lru_cache(maxsize=64)
+def _window_weights(window: int, degree: int, derivative: int) -> Array:
+    """(window, window): row i turns a window's values into the fitted polynomial's derivative at its i-th channel."""
+    if window % 2 == 0 or not 0 <= derivative <= degree < window:
+        raise ValueError(
+            "Savitzky-Golay needs an odd window and 0 <= derivative <= degree < window, "
+            f"not window={window}, degree={degree}, derivative={derivative}"
+        )
+    half = max(window // 2, 1)
+    powers = np.vander((np.arange(window) - window // 2) / half, degree + 1, increasing=True)
+    factors = [factorial(power) / factorial(power - derivative) for power in range(derivative, degree + 1)]
+    weights: Array = (powers[:, : len(factors)] * factors) @ np.linalg.pinv(powers)[derivative:] / half**derivative
+    return weights
