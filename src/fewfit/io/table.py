@@ -1,0 +1,115 @@
+"""What every reader returns: samples by features, with their ids and other columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewfit.arrays import Array, Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Samples by features, with everything else that the file says of each sample.
+
+    Attributes
+    ----------
+    X : array of shape (n_samples, n_features)
+        float64 with NaN for a missing value. A memory map or Zarr array is left as it is, unread.
+    ids : array of shape (n_samples,)
+        Text. Replicates share an id. Row numbers from 1 where the file has no ids.
+    features : array of shape (n_features,)
+        Text. Wavelengths are plain numbers ("1100.5"), however the file spells them.
+    columns : DataFrame of shape (n_samples, n_other_columns)
+        The columns that are not features: float64 where every cell is a number, otherwise text.
+    source : str
+        The file, for messages.
+    id_column : str or None
+        Where the ids came from. None when they are row numbers.
+    notes : tuple of str
+        How the file was read.
+    warnings : tuple of str
+        What the user should always be told, such as ids that found no label.
+    missing : tuple of str
+        Codes that `table[name]` turns into NaN.
+    """
+
+    X: Matrix
+    ids: Array
+    features: Array
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    source: str = "the table"
+    id_column: str | None = None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.columns.shape[1] == 0:
+            object.__setattr__(self, "columns", pd.DataFrame(index=range(len(self.ids))))
+
+    @property
+    def axis(self) -> Array | None:
+        """The wavelengths, shape (n_features,), or None where the features are not all numbers."""
+        try:
+            return np.asarray(self.features, dtype=object).astype(float) if len(self.features) else None
+        except ValueError:
+            return None
+
+    def column_name(self, name: str) -> str:
+        """The file's own spelling of column `name`, whatever its case or spacing."""
+        return str(self.columns.columns[find(name, list(self.columns.columns), self.source)])
+
+    def __getitem__(self, name: str) -> Array:
+        """One of the other columns, shape (n_samples,), with NaN for blanks and declared missing codes."""
+        column = self.columns[self.column_name(name)]
+        return np.asarray(column.mask(column.isin(numbers_in(self.missing))))
+
+    def take(self, rows: Any) -> "Table":
+        """The samples at `rows` (indices, a mask or a slice), in memory."""
+        columns = self.columns.iloc[rows].reset_index(drop=True)
+        return replace(self, X=np.asarray(self.X[rows]), ids=self.ids[rows], columns=columns)
+
+
+def text_array(values: Iterable[object]) -> Array:
+    return np.array([str(value) for value in values], dtype=object)
+
+
+def numbered(count: int, start: int = 1, prefix: str = "") -> Array:
+    """Labels for rows or columns that have none."""
+    numbers = np.arange(start, start + count).astype(f"U{len(str(start + count))}")
+    return np.strings.add(prefix, numbers) if prefix else numbers
+
+
+def numbers_in(codes: Sequence[str]) -> list[float]:
+    """The missing codes that are numbers, typed with either decimal mark."""
+    values = pd.to_numeric(text_array(code.replace(",", ".") for code in codes), errors="coerce")
+    return [float(value) for value in values if not np.isnan(value)]
+
+
+def plain(name: str) -> str:
+    """A name without the differences that typing brings."""
+    return " ".join(name.split()).casefold()
+
+
+def find(name: str, names: Sequence[str], source: str, kind: str = "column") -> int:
+    """The position of `name` among `names`, whatever its case or spacing."""
+    keys = [plain(other) for other in names]
+    found = [i for i, other in enumerate(names) if other == name] or [i for i, k in enumerate(keys) if k == plain(name)]
+    if len(found) > 1:
+        raise ValueError(f"{source}: {len(found)} {kind}s are named {name!r}; rename all but one")
+    if found:
+        return found[0]
+    nearest = [names[keys.index(key)] for key in get_close_matches(plain(name), keys, n=1)]
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"there are {listed(names)}" if names else "there are none"
+    raise ValueError(f"{source}: no {kind} is named {name!r}; {hint}")
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """A few of `names`, for a message."""
+    items = list(names)
+    shown = ", ".join(repr(str(item)[:40]) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
