@@ -1,0 +1,5 @@
+"""Makes `python -m fewfit` the command line."""
+
+from fewfit.cli import main
+
+main()

@@ -1,0 +1,74 @@
+"""What reaches the terminal: results on standard output, and messages and progress on standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, NoReturn
+
+_PATIENCE_SECONDS = 0.5
+_bar_showing = ContextVar("bar_showing", default=False)
+
+
+def inert(text: str) -> str:
+    """Spell out the characters that a terminal would obey instead of showing."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def show(*lines: str) -> None:
+    """Print lines of a result."""
+    print(*map(inert, lines), sep="\n")
+
+
+def tell(*lines: str) -> None:
+    """Print lines of a message."""
+    for line in lines:
+        print(inert(line), file=sys.stderr)
+
+
+def show_json(result: object) -> None:
+    """Print a result as standard JSON, in which a number that is not finite is null."""
+    text = json.dumps(result, default=lambda value: value.tolist())
+    print(json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2))
+
+
+def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[str]:
+    """Lay out rows of cells as lines; the columns numbered in `left` are flush left and the others flush right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(f"{cell:{'<' if j in left else '>'}{widths[j]}}" for j, cell in enumerate(row)).rstrip()
+        for row in rows
+    ]
+
+
+def fail(error: Exception) -> NoReturn:
+    """End the program with the error as its one message."""
+    named = isinstance(error, OSError) and error.filename is not None
+    message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else str(error)
+    tell("error: " + (" ".join(message.splitlines()) or "there is not enough memory"))
+    sys.exit(1)
+
+
+def progress_bar(items: Sequence[Any], description: str) -> Iterator[Any]:
+    """Yield the items. On a terminal, the outermost loop gets a bar once it has proved slow."""
+    if _bar_showing.get() or not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task(escape(inert(description)), total=len(items))
+    began = time.monotonic()
+    _bar_showing.set(True)
+    try:
+        for item in items:
+            if time.monotonic() - began > _PATIENCE_SECONDS:
+                bar.start()
+            yield item
+            bar.advance(task)
+    finally:
+        _bar_showing.set(False)
+        bar.stop()
