@@ -7,13 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
+from fewfit.report.text import inert
+
 _PATIENCE_SECONDS = 0.5
 _bar_showing = ContextVar("bar_showing", default=False)
-
-
-def inert(text: str) -> str:
-    """Spell out the characters that a terminal would obey instead of showing."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def show(*lines: str) -> None:

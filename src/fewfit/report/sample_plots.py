@@ -1,0 +1,101 @@
+"""Plots with a point for each sample. Each draws on `ax`, or on a new figure, and returns the axes."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from fewfit.arrays import Array, Mask
+from fewfit.report.figures import BLUE, GREY, INK, ORANGE, axes, literal, mark, thinned
+
+_MOST_IN_LEGEND = 10
+_MOST_BARS = 250
+
+
+def plot_predictions(
+    measured: Array,
+    predicted: Array,
+    intervals: Array | None = None,
+    *,
+    suspect: Mask | None = None,
+    ids: Array | None = None,
+    target: str = "value",
+    ax: Axes | None = None,
+) -> Axes:
+    """Predicted against measured values, shape (n,), with (n, 2) intervals and a ring round each suspect."""
+    ax = axes(ax)
+    ax.axline((measured[0], measured[0]), slope=1, color=INK, linewidth=0.8)
+    if intervals is not None:
+        bars = thinned(len(measured), _MOST_BARS)
+        ax.vlines(measured[bars], *intervals[bars].T, color=BLUE, alpha=0.35, linewidth=1.2)
+    _scatter(ax, measured, predicted)
+    if suspect is not None:
+        mark(ax, measured, predicted, suspect, ids)
+    ax.set(xlabel=f"Measured {literal(target)}", ylabel=f"Predicted {literal(target)}")
+    return ax
+
+
+def plot_residuals(
+    measured: Array,
+    predicted: Array,
+    *,
+    suspect: Mask | None = None,
+    ids: Array | None = None,
+    target: str = "value",
+    ax: Axes | None = None,
+) -> Axes:
+    """Errors against measured values, shape (n,), over a band of one root-mean-square error each way."""
+    ax = axes(ax)
+    errors = predicted - measured
+    typical = float(np.sqrt(np.mean(errors**2)))
+    ax.axhspan(-typical, typical, color=BLUE, alpha=0.08, linewidth=0)
+    ax.axhline(0, color=INK, linewidth=0.8)
+    _scatter(ax, measured, errors)
+    if suspect is not None:
+        mark(ax, measured, errors, suspect, ids)
+    ax.set(xlabel=f"Measured {literal(target)}", ylabel="Predicted minus measured")
+    return ax
+
+
+def plot_outlier_map(
+    distances: Array, *, labelled: Mask | None = None, ids: Array | None = None, ax: Axes | None = None
+) -> Axes:
+    """T² against Q from `OutlierScreen.distances`, shape (n, 2), in which each limit is 1."""
+    ax = axes(ax)
+    within, beyond = np.clip(distances, 1e-3, 1e6).T
+    known = np.ones(len(within), dtype=bool) if labelled is None else labelled
+    ax.set(xscale="log", yscale="log", xlabel="Distance within the model (T²)", ylabel="Distance from the model (Q)")
+    ax.axvline(1, color=ORANGE, linewidth=0.8, linestyle="--")
+    ax.axhline(1, color=ORANGE, linewidth=0.8, linestyle="--")
+    if not known.all():
+        _scatter(ax, within[~known], beyond[~known], GREY, "unlabelled")
+    _scatter(ax, within[known], beyond[known], BLUE, "labelled")
+    if not known.all():
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    mark(ax, within, beyond, known & (np.maximum(within, beyond) > 1), ids)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_minor_formatter(NullFormatter())
+    return ax
+
+
+def plot_scores(scores: Array, labels: Array, *, target: str = "value", ax: Axes | None = None) -> Axes:
+    """The first two columns of (n, k) scores, coloured by `labels`: a scale for floats, and otherwise a legend."""
+    ax = axes(ax)
+    rows = thinned(len(scores))
+    x, y = scores[rows, 0], scores[rows, 1] if scores.shape[1] > 1 else rows + 1
+    if labels.dtype.kind == "f":
+        points = ax.scatter(x, y, c=labels[rows], s=26, cmap="viridis", linewidths=0)
+        ax.figure.colorbar(points, ax=ax, label=literal(target))
+    else:
+        classes = np.unique(labels[rows])
+        groups = [ax.scatter(x[labels[rows] == name], y[labels[rows] == name], s=26, linewidths=0) for name in classes]
+        if len(classes) <= _MOST_IN_LEGEND:
+            names = [literal(name, 16) for name in classes]
+            ax.legend(groups, names, title=literal(target, 16), loc="center left", bbox_to_anchor=(1, 0.5))
+    ax.set(xlabel="Component 1", ylabel="Component 2" if scores.shape[1] > 1 else "Row")
+    return ax
+
+
+def _scatter(ax: Axes, x: Array, y: Array, colour: str = BLUE, label: str | None = None) -> None:
+    rows = thinned(len(x))
+    ax.scatter(x[rows], y[rows], s=24 if len(rows) < 100 else 11, color=colour, linewidths=0, label=label, zorder=3)
