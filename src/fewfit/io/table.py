@@ -61,17 +61,25 @@ class Table:
 
     def column_name(self, name: str) -> str:
         """The file's own spelling of column `name`, whatever its case or spacing."""
-        return str(self.columns.columns[find(name, list(self.columns.columns), self.source)])
+        names = [*self.columns.columns, *{self.id_column}.difference(self.columns.columns, [None])]
+        if plain(name) not in map(plain, names) and plain(name) in map(plain, self.features):
+            raise ValueError(f"{self.source}: {name!r} was read as a feature; name it in `exclude` to keep it out of X")
+        return str(names[find(name, names, self.source)])
 
     def __getitem__(self, name: str) -> Array:
         """One of the other columns, shape (n_samples,), with NaN for blanks and declared missing codes."""
-        column = self.columns[self.column_name(name)]
+        if (spelling := self.column_name(name)) not in self.columns:
+            return self.ids
+        column = self.columns[spelling]
         return np.asarray(column.mask(column.isin(numbers_in(self.missing))))
 
     def take(self, rows: Any) -> "Table":
         """The samples at `rows` (indices, a mask or a slice), in memory."""
         columns = self.columns.iloc[rows].reset_index(drop=True)
         return replace(self, X=np.asarray(self.X[rows]), ids=self.ids[rows], columns=columns)
+
+    def noted(self, *notes: str, warnings: Sequence[str] = ()) -> "Table":
+        return replace(self, notes=(*self.notes, *notes), warnings=(*self.warnings, *warnings))
 
 
 def text_array(values: Iterable[object]) -> Array:

@@ -1,0 +1,152 @@
+"""CSV, TSV and other delimited text, plain or gzipped."""
+
+import csv
+import gzip
+import io
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median
+
+import clevercsv
+import numpy as np
+from charset_normalizer import from_bytes
+
+from fewfit.io.grid import HEAD_ROWS, Body, Cells, Grid, head_of, parse_cells, text_grid
+from fewfit.io.limits import MAX_COLUMNS, MAX_LINE, check_expansion, damage_named
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_CHUNK = 1 << 20
+
+
+def delimited_grid(path: Path) -> Grid:
+    with damage_named(path, "text table"):
+        encoding, n_rows = _survey(path)
+        separator = _separator(_lines(path, encoding))
+        records = partial(_records, path, encoding, separator)
+        head = head_of([cell.strip() for cell in record.split("\n")] for record in records())
+
+    def blocks(body: Body) -> Iterator[Cells]:
+        rows = (
+            (row, text) for row, text in enumerate(records(), 1) if row > body.start and text and not text.isspace()
+        )
+        with damage_named(path, "text table"):
+            while block := list(islice(rows, body.block_rows)):
+                yield _parse(block, body)
+
+    note = f"{encoding.replace('_', '-')} text, separated by {_SEPARATORS[separator]}"
+    return Grid(str(path), head, n_rows, blocks, separator, (note,))
+
+
+def _open(path: Path) -> gzip.GzipFile | io.BufferedReader:
+    return gzip.GzipFile(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _survey(path: Path) -> tuple[str, int]:
+    """The encoding and the number of lines, from one quick pass that also bounds what a gzip file expands to."""
+    sample, n_bytes, n_lines = b"", 0, 1
+    with _open(path) as file:
+        while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
+            n_bytes += len(chunk)
+            n_lines += chunk.count(b"\n") or chunk.count(b"\r")
+            check_expansion(path, n_bytes)
+            if not sample and not chunk.isascii():
+                sample = chunk + b"\n" * (len(chunk) % 2)  # UTF-16 needs whole pairs of bytes.
+    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if match is None:
+        raise ValueError(f"{path}: it is not UTF-8, UTF-16 or Windows text, nor another format that fewfit reads")
+    return match.encoding, n_lines
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    with io.TextIOWrapper(_open(path), encoding) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
+            if "\0" in line:
+                raise ValueError(
+                    f"{path}, line {number}: it holds binary data, so this is no text table, or is damaged"
+                )
+            if len(line) == MAX_LINE:
+                raise ValueError(f"{path}, line {number}: it is past the limit of {MAX_LINE:,} characters")
+            yield line.lstrip("\ufeff").rstrip("\n\x1a")
+
+
+def _separator(lines: Iterator[str]) -> str:
+    clipped, n_characters = [], 0
+    for line in islice(lines, 10 * HEAD_ROWS):
+        if stated := re.fullmatch(r'"?sep=([,;\t|])"?\W*', line):
+            return stated[1]
+        if line.strip() and not line.startswith("!"):
+            clipped.append(re.sub(r'"[^"]*"', "0", line[:1000]).replace('"', ""))
+            n_characters += len(line)
+        if len(clipped) >= HEAD_ROWS or n_characters > 2_000_000:
+            break
+    # The lines richest in numbers are the table's; the others may be a preamble with punctuation of its own.
+    counts = [len(re.findall(r"\d+", line)) for line in clipped]
+    least = median(sorted(counts)[-3:] or [0]) // 2
+    sample = [line for index, line in enumerate(clipped) if max(counts[index : index + 2]) >= least][-30:]
+    text = "\n".join(sample)
+    candidates = [mark for mark in ";\t|," if 2 * sum(mark in line for line in sample) >= max(len(sample), 1)]
+    if candidates in ([], [","]):
+        pieces = text.split()
+        n_numbers = sum(bool(re.fullmatch(r"[+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?", piece)) for piece in pieces)
+        return " " if len(pieces) > 1.5 * len(sample) and (2 * n_numbers > len(pieces) or not candidates) else ","
+    dialect = clevercsv.Detector().detect(text, delimiters=candidates) if len(candidates) > 1 else None
+    return dialect.delimiter if dialect and dialect.delimiter else candidates[0]
+
+
+def _records(path: Path, encoding: str, separator: str) -> Iterator[str]:
+    """Each row with its quotes resolved, and a line feed between cells: no cell is split off until it must be."""
+    lines = _lines(path, encoding)
+    if separator == " ":
+        lines = (" ".join(line.removeprefix("# ").split()) for line in lines)
+    for number, line in enumerate(lines, 1):
+        if number == 1 and re.match('"?sep=', line):
+            line = ""
+        if line.count(separator) > MAX_COLUMNS:
+            raise ValueError(f"{path}, row {number}: it is past the limit of {MAX_COLUMNS:,} columns")
+        if '"' not in line:
+            yield line.replace(separator, "\n")
+            continue
+        # Quotes are mostly around an id at the start. The csv module reads that far, and on if a quote is left open.
+        end = line.rfind('"') + 1
+        pieces = chain([line[:end], line[end:]], (f" {more}" for more in lines), ["\0"])
+        reader = csv.reader(pieces, delimiter=separator, skipinitialspace=True)
+        cells = next(reader)
+        if reader.line_num == 1:
+            yield "\n".join(cells) + line[end:].replace(separator, "\n")
+        elif "\0" in cells[-1] or any(len(re.findall(rf"[{separator}]-?\d", cell)) > 10 for cell in cells):
+            raise ValueError(f"{path}, row {number}: a quotation mark is opened and not closed")
+        else:
+            yield "\n".join(cells)
+
+
+def _parse(block: list[tuple[int, str]], body: Body) -> Cells:
+    rows, lengths, edges, spans = [], [], [], []
+    before, after = body.span.start, body.width - body.span.stop
+    for row, record in block:
+        length = record.count("\n") + 1
+        if length != body.width:
+            length = min(length, max(body.width, record.rstrip().count("\n") + 1))
+            record = "\n".join((record + "\n" * body.width).split("\n", body.width)[: body.width])
+        if body.span:
+            *leading, rest = record.split("\n", before)
+            span, *trailing = rest.rsplit("\n", after)
+            spans.append(span)
+            edges.append(leading + trailing)
+        else:
+            edges.append(record.split("\n"))
+        rows.append(row)
+        lengths.append(length)
+
+    numbers = np.empty((len(rows), body.width))
+    columns = [*range(before), *range(body.span.stop, body.width)]
+    values = body.notation.plain_numbers("\n".join([*spans, ""])) if spans else None
+    if values is not None:
+        numbers[:, before : body.span.stop] = values.reshape(len(rows), -1)
+    elif spans:
+        columns += body.span
+        edges = [edge + span.split("\n") for edge, span in zip(edges, spans, strict=True)]
+    text = np.frompyfunc(str.strip, 1, 1)(text_grid(edges, len(columns)))
+    return parse_cells(numbers, dict(zip(columns, np.transpose(text), strict=True)), body, rows, lengths)

@@ -1,0 +1,159 @@
+"""Reference values: joining them to samples by id, and reading them as targets and groups."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fewfit.arrays import Array, Indices, Mask
+from fewfit.io.notation import spelt
+from fewfit.io.table import Table, listed, numbers_in, plain, text_array
+
+_MISSING_CODES = (0, -1, -9, -99, -999, -9999, 99, 999, 9999, 99999)
+_EXTENSION = re.compile(r"\.(?:csv|txt|tsv|dpt|asc|dat|spc|j?dx|jcm|png|jpe?g|tiff?|bmp|gif|webp|cel)(?:\.gz)?$")
+
+
+def target(table: Table, name: str) -> tuple[Array, Mask]:
+    """Column `name` as labels.
+
+    Returns
+    -------
+    y : array of shape (n_samples,), float64 or, for classes, text
+    labelled : array of shape (n_samples,), False where the cell is blank or a declared missing code
+    """
+    values = table[name]
+    labelled = ~pd.isna(values)
+    place = f"{table.source}, column {table.column_name(name)!r}"
+    if not labelled.any():
+        raise ValueError(f"{place}: it has no values")
+    if values.dtype.kind == "f":
+        odd = np.isinf(values)
+    else:
+        text = pd.Series(values[labelled], dtype=object).astype(str)
+        is_number = pd.to_numeric(text, errors="coerce").notna()
+        # Read as classes, amounts such as "<0.1" or "12.5 g" would give a model that is quietly meaningless.
+        amounts = text.str.fullmatch(r"[<>≤≥~$€£(]? ?-?\d[\d., ]*\D{0,12}")
+        if is_number.all():
+            return np.asarray(pd.to_numeric(pd.Series(values, dtype=object)), dtype=float), labelled
+        measured = 2 * amounts.sum() >= len(text) and (
+            2 * text.nunique() > len(text) or text.str.match(r"[<>]|-?\d+[.,]\d").any()
+        )
+        odd = np.zeros(len(values), dtype=bool)
+        odd[labelled] = ~is_number if measured else False
+        values = np.where(labelled, values, None)
+    if odd.any():
+        row = np.argmax(odd)
+        raise ValueError(
+            f"{place}, sample {str(table.ids[row])!r}: {str(values[row])[:40]!r} is not a clear number; correct it, "
+            "or declare it with --missing to leave the sample unlabelled"
+        )
+    return values, labelled
+
+
+def replicate_groups(table: Table, column: str | None = None) -> Indices | None:
+    """A code for each row, shared by rows linked through their id or `column`; None if every row stands alone."""
+    codes = pd.factorize(table.ids)[0] if table.id_column else np.arange(len(table.ids))
+    if column is not None and (name := table.column_name(column)) in table.columns:
+        from scipy.sparse import coo_array, csgraph  # Slow to import, and only needed here.
+
+        groups = pd.factorize(table.columns[name])[0]
+        rows, n_rows = np.flatnonzero(groups >= 0), len(codes)
+        links = coo_array((np.ones(len(rows)), (codes[rows], n_rows + groups[rows])), shape=(2 * n_rows, 2 * n_rows))
+        codes = pd.factorize(csgraph.connected_components(links, directed=False)[1][codes])[0]
+    return np.asarray(codes) if codes.max(initial=-1) + 1 < len(codes) else None
+
+
+def suspected_missing_code(y: Array) -> float | None:
+    """A value such as 0 or -999 that is so far from all other labels that it probably stands for "not measured"."""
+    if y.dtype.kind != "f":
+        return None
+    distinct = np.unique(y[~np.isnan(y)])
+    for code, others in ((distinct[:1], distinct[1:]), (distinct[-1:], distinct[:-1])):
+        if len(others) >= 3 and code[0] in _MISSING_CODES and np.abs(others - code).min() > 3 * others.std():
+            return float(code[0])
+    return None
+
+
+def joined(table: Table, labels: Table, by_position: bool = True) -> Table:
+    """`table` with the columns of `labels`, matched by id or, where one of them has no ids, by position."""
+    keys, label_keys = _best_keys(table, labels)
+    found = pd.Index(label_keys).unique().get_indexer(keys) >= 0
+    warnings = list(labels.warnings)
+    if not found.any() or not (table.id_column or found.all()):
+        if not by_position or (table.id_column and labels.id_column) or len(table.ids) != len(labels.ids):
+            raise ValueError(_mismatch(table, labels))
+        keys = label_keys = np.arange(len(table.ids))
+        found[:] = True
+        warnings.append(f"{labels.source}: joined to {table.source} row by row, as there are no ids to join by")
+
+    values = labels.columns
+    if not np.array_equal(keys, label_keys):
+        values, differing = _one_row_each(values.mask(values.isin(numbers_in(labels.missing))), label_keys)
+        values = values.reindex(keys)
+        if len(differing):
+            warnings.append(
+                f"{labels.source}: repeated ids differ in {listed(differing)}; numbers were averaged, text dropped"
+            )
+    if not found.all():
+        warnings.append(f"{table.source}: no row in {labels.source} for {listed(pd.unique(table.ids[~found]))}")
+    if (unused := ~pd.Index(label_keys).isin(keys)).any():
+        warnings.append(f"{labels.source}: no sample in {table.source} for {listed(pd.unique(labels.ids[unused]))}")
+
+    incoming = set(map(plain, values.columns))
+    kept = table.columns[[name for name in table.columns if plain(name) not in incoming]]
+    table = replace(table, columns=pd.concat([kept, values.reset_index(drop=True)], axis=1))
+    if labels.id_column and not table.id_column:
+        table = replace(table, ids=labels.ids if keys is label_keys else table.ids, id_column=labels.id_column)
+    return table.noted(f"{listed(values.columns)} joined from {labels.source}", warnings=warnings)
+
+
+def _loose(text: str) -> str:
+    """An id without what retyping or a spreadsheet changes: case, spaces, leading zeros, a file's extension."""
+    return re.sub(r"^0*(\d+?)(?:\.0)?$", r"\1", _EXTENSION.sub("", plain(text).replace("\\", "/")))
+
+
+def _best_keys(table: Table, labels: Table) -> tuple[Array, Array]:
+    """The ids of both sides, from the columns and in the spelling under which most samples find a row."""
+
+    def candidates(own: Table, other: Table, more: list[str]) -> list[Array]:
+        names = [name for name in own.columns if plain(name) == plain(other.id_column or "") or name in more]
+        return [text_array(map(spelt, own.columns[name])) for name in names]
+
+    ours = [table.ids, *candidates(table, labels, ["file"])]
+    # A first column of numbers is taken for ids only if it brings every row of the labels to a different sample.
+    first = [
+        name
+        for name in labels.columns.columns[:1]
+        if not labels.id_column and table.id_column and labels.columns[name].is_unique
+    ]
+    theirs = [labels.ids] * bool(labels.id_column) + candidates(labels, table, first)
+    spellings: list[Callable[[str], str]] = [str, _loose, lambda text: _loose(text).rpartition("/")[2]]
+    best, most = (table.ids, text_array([])), 0
+    for spelling in spellings:
+        for own, other in ((own, other) for own in ours for other in theirs):
+            keys, label_keys = text_array(map(spelling, own)), text_array(map(spelling, other))
+            n_found = pd.Index(keys).isin(label_keys).sum()
+            if n_found > most and len(set(keys)) == len(set(own)) and len(set(label_keys)) == len(set(other)):
+                best, most = (keys, label_keys), n_found
+        if most == len(table.ids):
+            break
+    return best
+
+
+def _one_row_each(values: pd.DataFrame, keys: Array) -> tuple[pd.DataFrame, list[str]]:
+    """One row for each key, and the columns in which a key's rows differ."""
+    groups = values.groupby(keys, sort=False)
+    differ = groups.nunique() > 1
+    return groups.first().mask(differ, groups.mean(numeric_only=True)), list(differ.columns[differ.any()])
+
+
+def _mismatch(table: Table, labels: Table) -> str:
+    if set(labels.ids) & set(table.features):
+        return f"{table.source}: the ids of {labels.source} head its columns; read it with --transpose"
+    sides = [
+        f"ids {listed(side.ids, 3)}" if side.id_column else f"{len(side.ids)} rows and no ids"
+        for side in (table, labels)
+    ]
+    return f"{labels.source} ({sides[1]}) cannot be joined to {table.source} ({sides[0]}); name the id column with --id"

@@ -1,0 +1,238 @@
+"""Finding the header and the first row of data among a grid's first rows."""
+
+import re
+from dataclasses import dataclass, replace
+from statistics import median_low
+
+import numpy as np
+
+from fewfit.arrays import Array, Mask
+from fewfit.io.grid import Body, Grid, text_grid
+from fewfit.io.names import axis_values, id_rank, is_counter, is_monotonic, is_regular, is_title, is_whole
+from fewfit.io.notation import Notation, detect_notation, evident_decimal
+from fewfit.io.options import Options
+from fewfit.io.table import plain
+
+# Ids and metadata lie within this many columns of either side of a table.
+EDGE = 30
+_UNIT = re.compile(r"[\[(%°].*|[kmµn]?[gLlms](?:/.*)?|a\.?u\.?|ppm|-")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a grid is laid out.
+
+    Attributes
+    ----------
+    names : one for each column, or none where there is no header
+    headers : the header rows other than the one that gave the names
+    sample : (n_rows, width), the text of the first rows of data
+    """
+
+    names: list[str]
+    headers: list[list[str]]
+    sample: Array
+    body: Body
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Head:
+    """The non-blank rows of a grid's head, from the first that is about as full as the table's."""
+
+    rows: list[int]
+    text: Array
+    numbers: Array
+    words: Mask
+    numeric: Mask
+
+    def count(self, cells: Mask) -> Array:
+        return np.asarray(cells[:, self.numeric].sum(axis=1))
+
+
+def find_layout(grid: Grid, options: Options) -> Layout:
+    head = _read_head(grid, options)
+    if options.header_row is None:
+        top, first = _header_extent(head)
+    else:
+        top, first = 0, min(options.header_row, 1)
+    if first == len(head.rows):
+        raise ValueError(f"{grid.source}: there are no rows of data below the header (row {head.rows[first - 1] + 1})")
+
+    headers = [grid.head[row] for row in head.rows[top:first]]
+    data = [grid.head[row] for row in head.rows[first:]]
+    above = grid.head[head.rows[top] - 1] if head.rows[top] else []
+    names, others = _names(headers, above) if headers else ([], [])
+    lengths = [_length(row) for row in data]
+    if _lacks_row_names_heading(names, median_low(lengths), head, first, grid.separator):
+        names = ["", *names]
+    elif median_low(lengths) == 2 and len(names) != 2 and head.numeric[:2].all() and grid.separator == " ":
+        names, others = [], []  # Spaces split a heading such as "Raman shift" too.
+    width = len(names) or max(length for length in lengths if length <= 2 * median_low(lengths) or len(lengths) < 3)
+
+    sample = text_grid(data, width)
+    span = _numeric_span(names, width, head, first, options)
+    notation = _notation(grid, sample, [*span] or list(range(width)), options)
+    rows = [row + 1 for row in head.rows[top:first]]
+    notes = [f"header in row {' and '.join(map(str, rows[-3:]))}" if names else "no header row"]
+    notes += [f"{skipped} rows of preamble skipped"] if (skipped := sum(map(any, grid.head[: head.rows[top]]))) else []
+    notes += ["decimal commas"] if notation.decimal == "," else []
+    return Layout(names, others, sample, Body(head.rows[first], width, span, notation), tuple(notes))
+
+
+def _length(row: list[str]) -> int:
+    return next((end for end in range(len(row), 0, -1) if row[end - 1]), 0)
+
+
+def _read_head(grid: Grid, options: Options) -> _Head:
+    rows = [row for row, cells in enumerate(grid.head) if any(cells) and row + 1 >= (options.header_row or 0)]
+    if options.header_row and rows[:1] != [options.header_row - 1]:
+        raise ValueError(f"{grid.source}: --header-row {options.header_row} is blank, or not among the first rows")
+    if not rows:
+        raise ValueError(f"{grid.source}: it is empty")
+    decimal = options.decimal or evident_decimal(grid.head[rows[-1]][:1000]) or ("," if grid.separator == ";" else ".")
+    notation = Notation(decimal, thousands=True, missing=options.missing)
+    if not options.header_row:
+        filled = np.array([len(grid.head[row]) - grid.head[row].count("") for row in rows])
+        valued = np.array([any(_is_value(cell, notation) for cell in grid.head[row]) for row in rows])
+        # A title may have more commas than the table has columns, but it neither holds numbers nor is right above any.
+        usual = filled[valued | np.append(valued[1:], False)].max() if valued.any() else median_low(filled.tolist())
+        rows = rows[np.argmax(2 * filled > usual) :]
+    width = max(_length(grid.head[row]) for row in rows)
+    rows = rows[: max(6, 2_000_000 // width)]
+    text = text_grid([grid.head[row] for row in rows], width)
+    numbers, words = notation.numbers(text)
+    numbers[np.abs(numbers) > 1e100] = 1e100
+    valued = ~np.isnan(numbers)
+    counted = valued.any(axis=1)
+    numeric = valued.any(axis=0) & (valued.sum(axis=0) >= words[counted].sum(axis=0))
+    return _Head(rows, text, numbers, words, numeric)
+
+
+def _is_value(cell: str, notation: Notation) -> bool:
+    value = notation.number(cell)
+    return value is not None and not np.isnan(value)
+
+
+def _header_extent(head: _Head) -> tuple[int, int]:
+    """The first header row and the first data row, as positions in `head`."""
+    if not head.numeric.any():
+        top = next((row for row, cells in enumerate(head.text) if is_title(cells[0])), 0)
+        return top, top + 1
+    n_words = head.count(head.words)
+    is_data = head.count(~np.isnan(head.numbers)) > n_words
+    top = 0
+    if head.text.shape[1] <= 8:
+        # "Temperature;23" in a preamble looks like data in a table this narrow, until the real header follows.
+        n_above = np.cumsum(is_data)
+        for row in np.flatnonzero(~is_data & (n_words > 0) & (n_above > 0) & (2 * n_above < n_above[-1])):
+            announced = head.rows[row] > head.rows[row - 1] + 1 or is_title(head.text[row, 0])
+            if (announced or (head.numeric[0] and head.words[row, 0])) and (head.text[row] != head.text[top]).any():
+                top = int(row)
+    first = top
+    while first < len(head.rows) and _is_heading(head, first, is_data[first], first > top):
+        first += 1
+    return top, first
+
+
+def _is_heading(head: _Head, row: int, is_data: bool, after_heading: bool) -> bool:
+    column = int(np.argmax((head.text[row:] != "").any(axis=0)))
+    corner = head.text[row, column]
+    unnamed = not corner and bool((head.text[row + 1 :, column] != "").all())
+    words = [cell for cell in head.text[row, head.words[row] & head.numeric][:EDGE] if cell[0] not in "<>"]
+    # A sample may be called "Sample", but then not the first of several.
+    titled = is_title(corner) and corner not in head.text[row + 1 :, column]
+    if not after_heading and (words or titled):
+        return True
+    if not is_data:
+        return titled or (bool(words) and (head.numeric[column] or not re.search(r"\d", corner)))
+    valued = ~np.isnan(head.numbers[row])
+    values, below = head.numbers[row, valued], head.numbers[row + 1 :, valued]
+    if not after_heading and unnamed and len(set(values)) == len(values) and row + 1 < len(head.rows):
+        return is_monotonic(values) or is_whole(values)
+    if is_monotonic(values):
+        has_id = corner and not titled and not head.numeric[column]
+        return titled or (_stands_apart(values, below, long_only=bool(has_id or (after_heading and not unnamed))))
+    probe_ids = not after_heading and is_whole(values) and len(set(values)) == len(values)
+    return probe_ids and _stands_apart(values, below, long_only=True) and not is_whole(np.nan_to_num(below))
+
+
+def _stands_apart(values: Array, below: Array, long_only: bool) -> bool:
+    """Whether a row of numbers is an axis: far from the rows below it, or evenly spaced as they are not."""
+    below = below[~np.isnan(below).all(axis=1)]
+    even, long = is_regular(values, 0.02), len(values) >= 8
+    if not len(below) or not (long or (even and not long_only)):
+        return False
+    if long and even and not is_regular(below[-1], 0.02):
+        return True
+    below = np.where(np.isnan(below), np.nanmedian(below, axis=1, keepdims=True), below)
+    centre = np.median(below, axis=0)
+    spread = np.median(np.median(np.abs(below - centre), axis=1))
+    return bool(np.median(np.abs(values - centre)) > 10 * (spread + np.median(np.abs(centre))))
+
+
+def _names(headers: list[list[str]], above: list[str]) -> tuple[list[str], list[list[str]]]:
+    """One name for each column from all the header rows, and the rows that did not give them."""
+    axis = _axis_cells(headers) if len(headers) > 1 else {}
+    telling = [
+        {cell for column, cell in enumerate(row) if cell and column not in axis and not _UNIT.fullmatch(cell)}
+        for row in headers
+    ]
+    most = max(map(len, telling))
+    worth = [
+        (2 * len(cells) > most, any(map(is_title, row[:EDGE])), len(cells), position)
+        for position, (row, cells) in enumerate(zip(headers, telling, strict=True))
+    ]
+    main = headers[max(worth)[-1]]
+    names = [axis.get(column, name) for column, name in enumerate(main + [""] * (max(axis, default=0) + 1 - len(main)))]
+    for row in [*headers, above if len(above) - above.count("") > 1 else []]:
+        for column, cell in enumerate(row[: min(len(names), EDGE)]):
+            names[column] = names[column] or cell
+    if names[0].startswith("# "):
+        names[0] = names[0][2:]
+    return names, [row for row in headers if row is not main]
+
+
+def _axis_cells(headers: list[list[str]]) -> dict[int, str]:
+    """The wavelengths by column, from the header row that has most. Channel numbers are no wavelengths."""
+    best: dict[int, str] = {}
+    for row in headers:
+        axis = axis_values(row)
+        columns = np.flatnonzero(~np.isnan(axis))
+        if len(columns) > len(best) and is_monotonic(axis[columns]) and not is_counter(axis[columns]):
+            best = {column: row[column] for column in columns.tolist()}
+    return best
+
+
+def _lacks_row_names_heading(names: list[str], length: int, head: _Head, first: int, separator: str) -> bool:
+    """R's write.table gives the row names no heading, so that the header is one cell short."""
+    if not names or len(names) != length - 1 or (length == 2 and separator == ","):
+        return False
+    row_names, beside = head.numbers[first:, 0], head.words[first:, 1]
+    if len(set(head.text[first:, 0])) < len(row_names):
+        return False
+    if head.words[first:, 0].all():
+        return not is_title(names[0]) or bool(beside.all())
+    return is_whole(row_names)
+
+
+def _numeric_span(names: list[str], width: int, head: _Head, first: int, options: Options) -> range:
+    """The longest run of columns that hold numbers and no ids, which can be parsed without keeping their text."""
+    is_text = np.zeros(width, dtype=bool)
+    words = head.words[first:, :width]
+    is_text[: words.shape[1]] = 2 * words.sum(axis=0) > len(words)
+    is_text[np.argmax(head.text[first] != "") % width] = True
+    for column, name in enumerate(names):
+        at_edge = not EDGE <= column < width - EDGE
+        is_text[column] |= at_edge and (id_rank(name) is not None or plain(name) == plain(options.id_column or "id"))
+    bounds = np.flatnonzero(np.r_[True, is_text, True])
+    longest = int(np.argmax(np.diff(bounds)))
+    return range(bounds[longest], bounds[longest + 1] - 1)
+
+
+def _notation(grid: Grid, sample: Array, columns: list[int], options: Options) -> Notation:
+    if options.decimal:
+        return Notation(options.decimal, thousands=True, missing=options.missing)
+    cells = sample[:, columns].ravel()
+    notation = detect_notation(cells[:: 1 + len(cells) // 3000].tolist(), grid.separator, grid.source)
+    return replace(notation, missing=options.missing)

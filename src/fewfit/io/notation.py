@@ -1,0 +1,145 @@
+"""How numbers and missing values are spelt in a table's cells."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from csv import QUOTE_NONE
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fewfit.arrays import Array, Mask
+
+BLANKS = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>"])
+# These can also be the names of classes, so they mean "missing" only among numbers.
+_GAPS = frozenset(
+    [
+        "na",
+        "n.a.",
+        "n.a",
+        "nd",
+        "n.d.",
+        "n.d",
+        "n/d",
+        "nan",
+        "-nan",
+        "null",
+        "none",
+        "missing",
+        "-",
+        "--",
+        "---",
+        "–",
+        "—",
+        ".",
+        "?",
+        "#n/a",
+        "#nv",
+        "#div/0!",
+        "#value!",
+        "#num!",
+        "#ref!",
+        "#name?",
+        "#null!",
+    ]
+) | {blank.casefold() for blank in BLANKS}
+
+_PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?", re.ASCII)
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
+_TYPOGRAPHY = str.maketrans("−–\xa0\u202f\u2009’", "--   '")
+_OTHER = {".": ",", ",": "."}
+
+
+@dataclass(frozen=True)
+class Notation:
+    """A file's decimal mark, whether the other mark is known to group thousands, and the user's missing codes."""
+
+    decimal: str = "."
+    thousands: bool = False
+    missing: tuple[str, ...] = ()
+
+    def number(self, cell: str) -> float | None:
+        """A cell's value: NaN where it is missing, and None where it is a word."""
+        if not _PLAIN.fullmatch(cell):
+            if cell.casefold() in _GAPS or cell in self.missing:
+                return np.nan
+            cell = cell.translate(_TYPOGRAPHY).removesuffix("%").rstrip()
+            if grouped := _GROUPED.fullmatch(cell):
+                cell = cell if _AMBIGUOUS.fullmatch(cell) else cell.replace(grouped[1], "") + "e0"
+            elif not _PLAIN.fullmatch(cell):
+                return None
+        if _OTHER[self.decimal] in cell and _AMBIGUOUS.fullmatch(cell):
+            return float(cell.replace(_OTHER[self.decimal], "")) if self.thousands else None
+        return float(cell.replace(",", "."))
+
+    def numbers(self, cells: Array) -> tuple[Array, Mask]:
+        """The values of an array of text, and where its words are."""
+        codes, distinct = pd.factorize(cells.ravel())
+        parsed = [self.number(cell) for cell in distinct]
+        words = np.array([value is None for value in parsed], dtype=bool)
+        return np.array(parsed, dtype=float)[codes].reshape(cells.shape), words[codes].reshape(cells.shape)
+
+    def plain_numbers(self, lines: str) -> Array | None:
+        """One value for each line, or None unless all are plain numbers or blanks.
+
+        pandas parses one long column several times faster than the same cells in thousands of columns.
+        """
+        if ";" in lines:
+            return None
+        try:
+            column = pd.read_csv(
+                io.BytesIO(lines.encode()),
+                sep=";",
+                names=[0],
+                dtype=float,
+                decimal=self.decimal,
+                quoting=QUOTE_NONE,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                keep_default_na=False,
+                na_values=list(BLANKS),
+            )
+        except ValueError:
+            return None
+        return np.asarray(column[0])
+
+
+def evident_decimal(cells: Iterable[str]) -> str | None:
+    """The decimal mark of most cells that can be read only one way."""
+    marks = [mark for cell in cells if (mark := _evident_mark(cell))]
+    return max(".,", key=marks.count) if marks else None
+
+
+def detect_notation(cells: Sequence[str], separator: str, source: str) -> Notation:
+    """The notation of a sample of cells. `1,234` alone does not settle it."""
+    ambiguous = [match for cell in cells if (match := _AMBIGUOUS.fullmatch(cell))]
+    if decimal := evident_decimal(cells):
+        mixed = any(_evident_mark(cell) == _OTHER[decimal] for cell in cells)
+        grouped = any(_GROUPED.fullmatch(cell) and not _PLAIN.fullmatch(cell) for cell in cells)
+        return Notation(decimal, thousands=not mixed and (grouped or (decimal, separator) == (".", ",")))
+    marks = {match[1] for match in ambiguous}
+    if marks == {","} and separator == ";":
+        return Notation(",")
+    if "," in marks or (marks and separator == ";" and any(re.fullmatch(r"\d{3}", cell) for cell in cells)):
+        raise ValueError(
+            f"{source}: {ambiguous[0][0]!r} could hold a decimal mark or a thousands separator; "
+            "give the decimal mark with --decimal"
+        )
+    return Notation()
+
+
+def _evident_mark(cell: str) -> str | None:
+    if _AMBIGUOUS.fullmatch(cell):
+        return None
+    if (grouped := _GROUPED.fullmatch(cell)) and grouped[1] in _OTHER:
+        return _OTHER[grouped[1]]
+    return next((mark for mark in ".," if mark in cell), None) if grouped or _PLAIN.fullmatch(cell) else None
+
+
+def spelt(value: object) -> str:
+    """A typed cell as text, with no `.0` after a whole number."""
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else f"{value:.15g}"
+    return "" if value is None or value is pd.NA or value is pd.NaT else str(value).strip()

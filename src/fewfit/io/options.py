@@ -1,0 +1,27 @@
+"""What the user can say about a file, where it does not speak for itself."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `read_table` that its readers need, which are described there."""
+
+    features: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] = ()
+    id_column: str | None = None
+    sheet: str | None = None
+    transpose: bool | None = None
+    header_row: int | None = None
+    decimal: str | None = None
+    missing: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}")
+        if self.header_row is not None and self.header_row < 0:
+            raise ValueError(f"--header-row must be a row number, or 0 for none, not {self.header_row}")
+
+    def for_labels(self) -> "Options":
+        """How to read reference values that go with data read by these options."""
+        return Options(features=(), exclude=self.exclude, transpose=False, decimal=self.decimal, missing=self.missing)

@@ -1,0 +1,132 @@
+"""Telling a table whose samples are in columns, and turning it."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewfit.arrays import Array
+from fewfit.io.grid import Cells, parse_cells, text_grid
+from fewfit.io.layout import Layout
+from fewfit.io.names import (
+    axis_values,
+    id_rank,
+    is_axis_title,
+    is_bookkeeping,
+    is_counter,
+    is_feature_title,
+    is_index,
+    is_monotonic,
+    is_regular,
+    is_whole,
+)
+from fewfit.io.notation import spelt
+from fewfit.io.table import plain, text_array
+
+HEADING = "column heading"
+_SAMPLE = re.compile(
+    r"(?:s|spl|sample|specimen|spectrum|scan|patient|subject|gsm|srr)[\W_]?\d+\w{0,2}|tcga.*", re.IGNORECASE
+)
+_PROBE = re.compile(r"ENS[A-Z]*[GT]\d{6}.*|.+_at|ILMN_\d+|cg\d{8}|A_\d+_P\d+|(?:hsa|mmu)-.+|(?i:gene)[\W_]?\d+")
+
+
+def label_column(layout: Layout) -> int:
+    """The column that would name the features, if the samples are in columns."""
+    titled = (column for column, name in enumerate(layout.names[:3]) if is_axis_title(name) or is_feature_title(name))
+    return next(titled, int(np.argmax((layout.sample != "").any(axis=0))))
+
+
+def samples_in_columns(layout: Layout, targets: Sequence[str]) -> bool:
+    column = label_column(layout)
+    title, headings = "".join(layout.names[column : column + 1]), layout.names[column + 1 :]
+    labels = layout.sample[:, column].tolist()
+    wanted = set(map(plain, targets))
+    if column + 1 == layout.body.width or (wanted and wanted & set(map(plain, layout.names))):
+        return False
+
+    down, across = (_numbers(axis_values(names, layout.body.notation.decimal)) for names in (labels, headings[:200]))
+    headed_by_axis = 2 * len(across) > len(headings[:200]) and is_monotonic(across) and not is_counter(across)
+    if 2 * len(down) > len(labels) and is_monotonic(down):
+        if is_axis_title(title):
+            return not (headed_by_axis and is_counter(down))
+        if is_counter(down) or (is_bookkeeping(title) and id_rank(title) is None and not is_index(title)):
+            return False
+        return is_regular(down, 0.6) and _is_axis(down, across if headed_by_axis else None, headings, layout, column)
+    if headed_by_axis:
+        return False
+    return (
+        is_feature_title(title)
+        or bool(wanted & set(map(plain, labels + [row[0] for row in layout.headers])))
+        or (_mostly(_PROBE, labels) and not _mostly(_PROBE, headings))
+        or (len(labels) > len(headings) and _mostly(_SAMPLE, headings) and not _mostly(_SAMPLE, labels) and not title)
+    )
+
+
+def _numbers(values: Array) -> Array:
+    return np.asarray(values[~np.isnan(values)])
+
+
+def _mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
+    return 2 * sum(bool(pattern.fullmatch(name)) for name in names[:100]) > len(names[:100])
+
+
+def _is_axis(down: Array, across: Array | None, headings: list[str], layout: Layout, column: int) -> bool:
+    """Whether a regular first column is wavelengths, and not serial numbers or a sorted target."""
+    serial = is_whole(down) and abs(np.median(np.diff(down))) == 1
+    if across is not None:
+        return not serial and len(down) > len(across) and is_regular(across, 0) and across[1] - across[0] == 1
+    if _mostly(_SAMPLE, headings):
+        return True
+    values = layout.body.notation.numbers(layout.sample[:, column + 1 : column + 21])[0]
+    if len(down) >= 20 and _is_smooth(values) and (len(down) > layout.body.width or len(down) > 100):
+        return True
+    title = "".join(layout.names[column : column + 1])
+    untitled = is_index(title) or id_rank(title) is not None or plain(title) == "x"
+    return untitled and not serial and down.max() >= 200 and len(down) > min(layout.body.width, 100)
+
+
+def _is_smooth(values: Array) -> bool:
+    """Whether neighbouring rows are much more alike than distant ones, as the points of a spectrum are."""
+    near, far = (_numbers(np.abs(values[lag:] - values[:-lag])) for lag in (1, len(values) // 2))
+    return bool(len(near) and len(far) and np.median(near) < 0.3 * np.median(far))
+
+
+def turned(layout: Layout, cells: Cells, stem: str) -> tuple[list[str], Cells]:
+    """The names and cells of the same table with its samples in rows, and their ids in the first column."""
+    width, column = layout.body.width, label_column(layout)
+    n_numbers = (~np.isnan(cells.numbers)).sum(axis=0)
+    names = layout.names or [""] * width
+    samples = [
+        other
+        for other in range(column + 1, width)
+        if (n_numbers[other] > cells.words[:, other].sum() or (names[other] and other not in cells.texts))
+        and not _is_annotation(names[other])
+        and not np.array_equal(cells.numbers[:, other], cells.numbers[:, column], equal_nan=True)
+    ]
+    if headers := [row for row in layout.headers if len(samples) > 1 and row[column : column + 1] not in ([], [""])]:
+        text = text_grid(headers, width)
+        above = parse_cells(np.empty(text.shape), dict(enumerate(text.T)), layout.body, [0] * len(text))
+    parts = [above, cells] if headers else [cells]
+
+    labels, texts = [HEADING], {0: _sample_ids([names[other] for other in samples], layout, stem)}
+    for part in parts:
+        for row in np.flatnonzero(part.words[:, samples].any(axis=1)):
+            row_text = (part.texts[c][row] if c in part.texts else spelt(part.numbers[row, c]) for c in samples)
+            texts[len(labels) + int(row)] = text_array(row_text)
+        labels += part.text(column).tolist()
+    numbers = np.hstack([np.full((len(samples), 1), np.nan), *(part.numbers[:, samples].T for part in parts)])
+    words = np.hstack([np.ones((len(samples), 1), dtype=bool), *(part.words[:, samples].T for part in parts)])
+    return labels, Cells(numbers, words, texts, np.array(samples, dtype=int) + 1, np.full(len(samples), len(labels)))
+
+
+def _is_annotation(name: str) -> bool:
+    return is_feature_title(name) or bool(re.fullmatch(r"(?i)entrez.*|chr\w*|start|end|pos\w*|length|pixel", name))
+
+
+def _sample_ids(headings: list[str], layout: Layout, stem: str) -> Array:
+    """The headings, unless they only name the quantity, as "Absorbance" does."""
+    if len(headings) == 1:
+        return text_array(headings if re.search(r"^[^\d(\[]+\d", headings[0]) and not layout.headers else [stem])
+    if len(set(headings)) > 1:
+        return text_array(headings)
+    return text_array(f"{stem}:{number + 1}" for number in range(len(headings)))

@@ -1,0 +1,184 @@
+"""Deciding which columns are features, which holds the ids, and which must stay out of X."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewfit.arrays import Array, Indices, Mask
+from fewfit.io.grid import Cells
+from fewfit.io.layout import EDGE
+from fewfit.io.names import axis_labels, axis_values, id_rank, is_bookkeeping, is_counter, is_index, is_whole
+from fewfit.io.options import Options
+from fewfit.io.table import find, numbered, plain, text_array
+
+_RANGE = re.compile(r"(-?\d+(?:\.\d+)?) *(?:-|–|:|\.\.|to) *(-?\d+(?:\.\d+)?) *(?:nm|cm-1)?")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Column positions by role. `names` has one name for every column, and `labels` one for each feature."""
+
+    names: list[str]
+    id: int | None
+    features: Indices
+    labels: Array
+    others: list[int]
+    note: str
+
+
+def assign_roles(headings: list[str], cells: Cells, options: Options, source: str, decimal: str) -> Roles:
+    """Roles for the columns of `cells`. `headings` is empty where the table has no header."""
+    width = cells.numbers.shape[1]
+    names = [name or f"#{column + 1}" for column, name in enumerate(headings or [""] * width)]
+    n_numbers, n_words = (~np.isnan(cells.numbers)).sum(axis=0), cells.words.sum(axis=0)
+    numeric, filled = n_numbers > n_words, n_numbers + n_words > 0
+    named = np.array([bool(name) for name in headings]) if headings else _inside(filled)
+    free = ~excluded(names, options.exclude)
+
+    axis = axis_values(headings, decimal) if headings else np.full(width, np.nan)
+    n_axis = np.count_nonzero(~np.isnan(axis))
+    if n_axis < 2 or (2 * n_axis < numeric.sum() and n_axis < (numeric.sum() - 4 * EDGE if n_axis > 2 else np.inf)):
+        axis[:] = np.nan
+    on_axis = ~np.isnan(axis)
+    id_column = _id_column(headings, names, cells, filled & ~on_axis, free, options, source)
+    free[[id_column] if id_column is not None else []] = False
+
+    if options.features is not None:
+        features, note = chosen(options.features, names, axis, source) & free, "features as given"
+    elif on_axis.any():
+        features, note = on_axis & free, "features are the columns headed by wavelengths"
+    else:
+        features = _measurements(
+            headings, cells, named & free & (numeric if headings else n_words <= n_numbers), numeric | ~filled
+        )
+        note = "features are the numeric columns" if headings else "features are unlabelled, and known by position"
+        if id_column is not None and not options.exclude and _are_assays([names[c] for c in np.flatnonzero(features)]):
+            features[:], note = False, "reference values, with no features unless a target or --features is given"
+
+    labels = text_array(names)
+    labels[on_axis] = axis_labels(axis[on_axis])
+    others = [c for c in np.flatnonzero(~features & (named | filled)).tolist() if c != id_column]
+    labels = labels[features] if headings else numbered(int(features.sum()), prefix="#")
+    return Roles(names, id_column, np.flatnonzero(features), labels, others, note)
+
+
+def excluded(names: Sequence[str], exclude: Sequence[str]) -> Mask:
+    keys = set(map(plain, exclude))
+    return np.array([plain(name) in keys for name in names]) if keys else np.zeros(len(names), dtype=bool)
+
+
+def chosen(specs: Sequence[str], names: Sequence[str], axis: Array, source: str) -> Mask:
+    """The columns that `--features` names: single ones, ranges of wavelengths, or `first:last` by name."""
+    picked = np.zeros(len(names), dtype=bool)
+    positions = {plain(name): column for column, name in enumerate(names)} if specs else {}
+    for item in (part for spec in specs for part in ([spec] if plain(spec) in positions else spec.split(","))):
+        key = plain(item)
+        splits = ((key[: mark.start()].strip(), key[mark.end() :].strip()) for mark in re.finditer(r":|-|\.\.", key))
+        ends = next((sorted(positions[end] for end in pair) for pair in splits if set(pair) <= positions.keys()), None)
+        bounds = None if key in positions else _RANGE.fullmatch(key) or _RANGE.fullmatch(f"{key}:{key}")
+        if bounds and not np.isnan(axis).all():
+            low, high = sorted(map(float, bounds.groups()))
+            inside = (low <= axis) & (axis <= high)
+            if not inside.any():
+                extent = f"{np.nanmin(axis):g} to {np.nanmax(axis):g}"
+                raise ValueError(f"{source}: --features {item} matches no wavelength; they run from {extent}")
+            picked |= inside
+        elif key == ":":
+            picked[:] = True
+        elif ends and key not in positions:
+            picked[ends[0] : ends[1] + 1] = True
+        elif key:
+            picked[find(item.strip(), names, source)] = True
+    return picked
+
+
+def _inside(filled: Mask) -> Mask:
+    return np.asarray(np.maximum.accumulate(filled) & np.maximum.accumulate(filled[::-1])[::-1])
+
+
+def _edges(width: int) -> list[int]:
+    return [*range(min(EDGE, width)), *range(max(EDGE, width - EDGE), width)]
+
+
+def _id_column(
+    headings: list[str], names: list[str], cells: Cells, eligible: Mask, free: Mask, options: Options, source: str
+) -> int | None:
+    if options.id_column is not None:
+        return find(options.id_column, names, source)
+    n_rows = len(cells.rows)
+    columns = [column for column in _edges(len(names)) if eligible[column]]
+    n_distinct = {column: len(set(cells.text(column))) for column in columns}
+    # "Sample" may head the kind of material, beside the true ids.
+    ranked = [
+        (n_distinct[column] < min(n_rows, max(3, n_rows / 10)), rank, column)
+        for column in columns
+        if (rank := id_rank(names[column])) is not None and (free[column] or plain(names[column]) != "name")
+    ]
+    if ranked:
+        return min(ranked)[-1]
+
+    columns = [
+        c for c in columns if free[c] and (not headings or is_index(headings[c]) or not is_bookkeeping(names[c]))
+    ]
+    for column in columns:
+        text = cells.text(column)[:100]
+        coded = all(re.search(r"\d", cell) for cell in text) and n_distinct[column] >= max(2, n_rows / 10)
+        dated = re.fullmatch(r"\d+([-/.])\w+\1\d+(?:[ T].*)?|\d+:\d\d.*", text[0])
+        if (
+            2 * cells.words[:, column].sum() > n_rows
+            and column in columns[:3]
+            and not dated
+            and (coded or 2 * n_distinct[column] > n_rows)
+        ):
+            return column
+    if not columns or (cells.words[:, : columns[0]] | ~np.isnan(cells.numbers[:, : columns[0]])).any():
+        return None
+    first, values = columns[0], cells.numbers[:, columns[0]]
+    if headings and (is_index(headings[first]) or (names[first] == "X" and is_counter(values))):
+        return first
+    if not is_whole(values) or n_rows < 3:
+        return None
+    wide = len(names) >= 20 or not eligible[first + 1 :].any()
+    serial = n_distinct[first] == n_rows or (n_distinct[first] >= max(5, n_rows / 5) and (np.diff(values) >= 0).all())
+    among_fractions = not is_whole(np.nan_to_num(cells.numbers[:100, first + 1 :]))
+    return first if (is_counter(values) and (wide or not headings)) or (wide and serial and among_fractions) else None
+
+
+def _measurements(headings: list[str], cells: Cells, candidates: Mask, numeric: Mask) -> Mask:
+    """The candidates less bookkeeping and, in a wide table, less the columns at its sides that are unlike the rest."""
+    for column in _edges(len(headings)):
+        candidates[column] &= not is_bookkeeping(headings[column])
+    if candidates.sum() < 20:
+        return candidates
+    values = np.nan_to_num(cells.numbers[:100])
+    traits = [(values == np.round(values)).all(axis=0) & (values != values[0]).any(axis=0)]
+    if headings:
+        traits += [
+            np.array([name[:1].islower() for name in headings]),
+            np.array([name[1:2].islower() for name in headings]),
+        ]
+    odd = ~candidates
+    for trait in traits:
+        odd |= trait if trait[candidates].mean() <= 0.15 else False
+    # Numbered families, such as V1 to V700, leave little doubt that a column outside them is something else.
+    stems = [re.sub(r"\d+", "0", name) for name in headings]
+    sizes = Counter(stems)
+    strays = np.array([sizes[stem] < 10 for stem in stems] or [False]) & candidates
+    if strays.sum() <= min(EDGE, candidates.sum() / 2):
+        odd |= strays
+
+    kept = candidates.copy()
+    for side in (slice(None), slice(None, None, -1)):
+        # Whatever lies between the side and a text column near it is metadata too.
+        texts = np.flatnonzero(~numeric[side][: min(EDGE, len(odd) // 10)])
+        start = texts[-1] if len(texts) else 0
+        kept[side][: start + np.argmin(odd[side][start:])] = False
+    return kept
+
+
+def _are_assays(names: list[str]) -> bool:
+    """Whether these are a few quantities named by words, as in a file of reference values."""
+    return len(names) < 5 and all(len(name) > 1 and not re.search(r"\d", name) for name in names)
