@@ -42,7 +42,8 @@ def target(table: Table, name: str) -> tuple[Array, Mask]:
         )
         odd = np.zeros(len(values), dtype=bool)
         odd[labelled] = ~is_number if measured else False
-        values = np.where(labelled, values, None)
+        values = values.astype(object)
+        values[~labelled] = None
     if odd.any():
         row = np.argmax(odd)
         raise ValueError(
@@ -111,7 +112,7 @@ def joined(table: Table, labels: Table, by_position: bool = True) -> Table:
 
 def _loose(text: str) -> str:
     """An id without what retyping or a spreadsheet changes: case, spaces, leading zeros, a file's extension."""
-    return re.sub(r"^0*(\d+?)(?:\.0)?$", r"\1", _EXTENSION.sub("", plain(text).replace("\\", "/")))
+    return re.sub(r"(?<![^/])0*(\d{1,30}?)(?:\.0)?$", r"\1", _EXTENSION.sub("", plain(text).replace("\\", "/")))
 
 
 def _best_keys(table: Table, labels: Table) -> tuple[Array, Array]:

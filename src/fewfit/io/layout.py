@@ -35,6 +35,10 @@ class Layout:
     body: Body
     notes: tuple[str, ...]
 
+    @property
+    def first_column(self) -> int:
+        return int(np.argmax((self.sample != "").any(axis=0)))
+
 
 @dataclass(frozen=True)
 class _Head:
@@ -141,11 +145,15 @@ def _is_heading(head: _Head, row: int, is_data: bool, after_heading: bool) -> bo
     unnamed = not corner and bool((head.text[row + 1 :, column] != "").all())
     words = [cell for cell in head.text[row, head.words[row] & head.numeric][:EDGE] if cell[0] not in "<>"]
     # A sample may be called "Sample", but then not the first of several.
-    titled = is_title(corner) and corner not in head.text[row + 1 :, column]
+    titled = is_title(corner) and corner not in head.text[row + 2 : row + 4, column]
     if not after_heading and (words or titled):
         return True
     if not is_data:
-        return titled or (bool(words) and (head.numeric[column] or not re.search(r"\d", corner)))
+        return (
+            titled
+            or (unnamed and after_heading)
+            or (bool(words) and (head.numeric[column] or not re.search(r"\d", corner)))
+        )
     valued = ~np.isnan(head.numbers[row])
     values, below = head.numbers[row, valued], head.numbers[row + 1 :, valued]
     if not after_heading and unnamed and len(set(values)) == len(values) and row + 1 < len(head.rows):
@@ -211,7 +219,7 @@ def _lacks_row_names_heading(names: list[str], length: int, head: _Head, first: 
     row_names, beside = head.numbers[first:, 0], head.words[first:, 1]
     if len(set(head.text[first:, 0])) < len(row_names):
         return False
-    if head.words[first:, 0].all():
+    if head.words[first:, 0].any():
         return not is_title(names[0]) or bool(beside.all())
     return is_whole(row_names)
 

@@ -22,6 +22,10 @@ _BOOKKEEPING = re.compile(
     rf"|target|outcome|response|operator|instrument|time|timestamp|datetime|year|month|day){_SERIAL}?"
     r"|(?:.* )?(?:date|datum)(?: .*)?|.* id"
 )
+_SUMMARY = re.compile(
+    r"(?:grand |sub)?(?:totals?|sum|summe|mean|average|avg|mittelwert|median|min|max|minimum|maximum|count"
+    r"|sd|std|st(?:andar)?d? ?dev\w*)"
+)
 _AXIS_WORD = (
     r"wave ?lengths?|wave ?numbers?|wellenl\w+|wellenzahl|raman ?shift|lambda|λ|nm|cm ?[-−⁻]?[1¹]|ppm|m ?z|wl|wn"
 )
@@ -52,6 +56,10 @@ def is_bookkeeping(name: str) -> bool:
     return id_rank(name) is not None or is_index(name) or bool(_BOOKKEEPING.fullmatch(_words(name)))
 
 
+def is_summary(name: str) -> bool:
+    return bool(_SUMMARY.fullmatch(_words(name)))
+
+
 def is_axis_title(name: str) -> bool:
     return bool(_AXIS_TITLE.fullmatch(_words(name)))
 
@@ -72,7 +80,7 @@ def axis_values(names: Sequence[str], decimal: str = ".") -> Array:
     values[np.isinf(values)] = np.nan
     affixed = np.full(len(names), np.nan)
     known: dict[str, bool] = {}
-    for column in np.flatnonzero(np.isnan(values)):
+    for column in np.flatnonzero(np.isnan(values)).tolist():
         if match := _AFFIXED.fullmatch(names[column]):
             affix = f"{match[1]} {match[3] or ''}"
             if affix not in known:
@@ -96,7 +104,7 @@ def is_counter(values: Array) -> bool:
 def is_monotonic(values: Array) -> bool:
     """Whether values rise or fall throughout, but for the odd step back where two detectors overlap."""
     steps = np.diff(values)
-    return len(steps) > 0 and max(np.mean(steps > 0), np.mean(steps < 0)) >= (1 if len(steps) < 50 else 0.98)
+    return 0 < len(steps) <= max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) + len(steps) // 50
 
 
 def is_regular(values: Array, tolerance: float) -> bool:

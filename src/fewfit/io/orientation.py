@@ -18,6 +18,7 @@ from fewfit.io.names import (
     is_index,
     is_monotonic,
     is_regular,
+    is_summary,
     is_whole,
 )
 from fewfit.io.notation import spelt
@@ -32,16 +33,19 @@ _PROBE = re.compile(r"ENS[A-Z]*[GT]\d{6}.*|.+_at|ILMN_\d+|cg\d{8}|A_\d+_P\d+|(?:
 
 def label_column(layout: Layout) -> int:
     """The column that would name the features, if the samples are in columns."""
-    titled = (column for column, name in enumerate(layout.names[:3]) if is_axis_title(name) or is_feature_title(name))
-    return next(titled, int(np.argmax((layout.sample != "").any(axis=0))))
+    names = layout.names
+    sides = [*range(len(names))[:3], *range(len(names))[-1:]]
+    titled = (column for column in sides if is_axis_title(names[column]) or is_feature_title(names[column]))
+    return next(titled, layout.first_column)
 
 
 def samples_in_columns(layout: Layout, targets: Sequence[str]) -> bool:
     column = label_column(layout)
-    title, headings = "".join(layout.names[column : column + 1]), layout.names[column + 1 :]
+    title = "".join(layout.names[column : column + 1])
+    headings = [layout.names[other] for other in _beside(column, layout.body.width) if layout.names]
     labels = layout.sample[:, column].tolist()
     wanted = set(map(plain, targets))
-    if column + 1 == layout.body.width or (wanted and wanted & set(map(plain, layout.names))):
+    if layout.body.width < 2 or (wanted and wanted & set(map(plain, layout.names))):
         return False
 
     down, across = (_numbers(axis_values(names, layout.body.notation.decimal)) for names in (labels, headings[:200]))
@@ -60,6 +64,17 @@ def samples_in_columns(layout: Layout, targets: Sequence[str]) -> bool:
         or (_mostly(_PROBE, labels) and not _mostly(_PROBE, headings))
         or (len(labels) > len(headings) and _mostly(_SAMPLE, headings) and not _mostly(_SAMPLE, labels) and not title)
     )
+
+
+def is_long(layout: Layout) -> bool:
+    """Whether there is a row for each sample and wavelength, with the sample's id repeated down a column."""
+    ids = [column for column, name in enumerate(layout.names[:10]) if id_rank(name) is not None]
+    repeated = any(4 * len(set(layout.sample[:, column])) <= len(layout.sample) for column in ids)
+    return repeated and len(layout.names) <= 10 and any(map(is_axis_title, layout.names))
+
+
+def _beside(column: int, width: int) -> range:
+    return range(column + 1, width) or range(column)
 
 
 def _numbers(values: Array) -> Array:
@@ -82,7 +97,7 @@ def _is_axis(down: Array, across: Array | None, headings: list[str], layout: Lay
         return True
     title = "".join(layout.names[column : column + 1])
     untitled = is_index(title) or id_rank(title) is not None or plain(title) == "x"
-    return untitled and not serial and down.max() >= 200 and len(down) > min(layout.body.width, 100)
+    return untitled and not serial and down.min() > 100 and len(down) > min(layout.body.width, 100)
 
 
 def _is_smooth(values: Array) -> bool:
@@ -98,7 +113,7 @@ def turned(layout: Layout, cells: Cells, stem: str) -> tuple[list[str], Cells]:
     names = layout.names or [""] * width
     samples = [
         other
-        for other in range(column + 1, width)
+        for other in _beside(column, width)
         if (n_numbers[other] > cells.words[:, other].sum() or (names[other] and other not in cells.texts))
         and not _is_annotation(names[other])
         and not np.array_equal(cells.numbers[:, other], cells.numbers[:, column], equal_nan=True)
@@ -120,7 +135,11 @@ def turned(layout: Layout, cells: Cells, stem: str) -> tuple[list[str], Cells]:
 
 
 def _is_annotation(name: str) -> bool:
-    return is_feature_title(name) or bool(re.fullmatch(r"(?i)entrez.*|chr\w*|start|end|pos\w*|length|pixel", name))
+    return (
+        is_feature_title(name)
+        or is_summary(name)
+        or bool(re.fullmatch(r"(?i)entrez.*|chr\w*|start|end|pos\w*|length|pixel", name))
+    )
 
 
 def _sample_ids(headings: list[str], layout: Layout, stem: str) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -61,7 +62,7 @@ class Table:
 
     def column_name(self, name: str) -> str:
         """The file's own spelling of column `name`, whatever its case or spacing."""
-        names = [*self.columns.columns, *{self.id_column}.difference(self.columns.columns, [None])]
+        names = list(dict.fromkeys([*self.columns.columns, *filter(None, [self.id_column])]))
         if plain(name) not in map(plain, names) and plain(name) in map(plain, self.features):
             raise ValueError(f"{self.source}: {name!r} was read as a feature; name it in `exclude` to keep it out of X")
         return str(names[find(name, names, self.source)])
@@ -100,7 +101,7 @@ def numbers_in(codes: Sequence[str]) -> list[float]:
 
 def plain(name: str) -> str:
     """A name without the differences that typing brings."""
-    return " ".join(name.split()).casefold()
+    return " ".join(normalize("NFKC", name).split()).casefold()
 
 
 def find(name: str, names: Sequence[str], source: str, kind: str = "column") -> int:

@@ -15,33 +15,34 @@ from fewfit.io.layout import Layout, find_layout
 from fewfit.io.limits import check_cells
 from fewfit.io.notation import BLANKS, spelt
 from fewfit.io.options import Options
-from fewfit.io.orientation import HEADING, samples_in_columns, turned
+from fewfit.io.orientation import HEADING, is_long, samples_in_columns, turned
+from fewfit.io.remarks import data_blocks
 from fewfit.io.roles import Roles, assign_roles
 from fewfit.io.table import Table, listed, numbered
-
-_SUMMARY = re.compile(
-    r"(?:grand |sub)?(?:totals?|sum|summe|mean|average|avg|mittelwert|median|min|max|minimum|maximum|count"
-    r"|sd|std|st(?:andar)?d?\.? ?dev\w*)\W*",
-    re.IGNORECASE,
-)
 
 
 def tabulate(grid: Grid, options: Options, stem: str, stream: bool = False) -> Iterator[Table]:
     """The grid as one Table or, to `stream`, one for each block. Either way the first block decides the roles."""
     layout = find_layout(grid, options)
+    if options.features is None and is_long(layout):
+        raise ValueError(f"{grid.source}: it has a row for each wavelength of each sample; pivot it to a row a sample")
     in_columns = samples_in_columns(layout, options.exclude) if options.transpose is None else options.transpose
     if in_columns or not stream:
         check_cells(grid.n_rows * layout.body.width, grid.source)
     skipped: list[str] = []
-    blocks = _data_blocks(grid, layout, skipped)
+    blocks = data_blocks(grid, layout, skipped)
     headings, notes = layout.names, [*grid.notes, *layout.notes]
     first = next(blocks, None)
     if first is not None and in_columns:
         whole = stacked([first, *blocks])
-        _check_lengths(whole, layout, _last_axis_row(whole), grid.source)
+        # Instruments put notes of any length below their data.
+        is_point = ~np.isnan(whole.numbers[:, 0]) | (2 * (~np.isnan(whole.numbers)).sum(axis=1) >= whole.lengths)
+        _check_lengths(whole.take(is_point), layout, layout.body.width, grid.source)
         headings, first = turned(layout, whole, stem)
         options = replace(options, id_column=options.id_column or HEADING)
         notes.append("samples are in columns")
+        unused = [name for column, name in enumerate(layout.names, 1) if name and column not in first.rows]
+        notes += [f"not taken as samples: {listed(unused)}"] if len(unused) > 1 else []
     if first is None or not len(first.rows):
         raise ValueError(f"{grid.source}: it holds no samples")
     roles = assign_roles(headings, first, options, grid.source, layout.body.notation.decimal)
@@ -50,7 +51,7 @@ def tabulate(grid: Grid, options: Options, stem: str, stream: bool = False) -> I
     for cells in chain([first], blocks) if stream else [stacked([first, *blocks])]:
         if not in_columns:
             # Rows may stop short of their last blank cells, but a spectrum that does so is damaged.
-            _check_lengths(cells, layout, cells.lengths <= roles.features.max(initial=-1), grid.source)
+            _check_lengths(cells, layout, roles.features.max(initial=-1) + 1, grid.source)
         _check_numbers(cells, roles, in_columns, grid.source)
         table = _table(cells, roles, n_done, grid.source, options)
         yield table.noted(*notes, roles.note, warnings=[f"{grid.source}: skipped {listed(skipped)}"] if skipped else [])
@@ -58,48 +59,9 @@ def tabulate(grid: Grid, options: Options, stem: str, stream: bool = False) -> I
         skipped.clear()
 
 
-def _data_blocks(grid: Grid, layout: Layout, skipped: list[str]) -> Iterator[Cells]:
-    """The body's blocks without comments, repeats of the header, or the totals and remarks at its foot."""
-    column = int(np.argmax((layout.sample != "").any(axis=0)))
-    heading = "".join(layout.names[column : column + 1])
-    header_numbers = layout.body.notation.numbers(np.array(layout.names[-3:], dtype=object))[0]
-    most_words = max(len(label.split()) for label in layout.sample[: (len(layout.sample) + 1) // 2, column])
-    blocks: Iterator[Cells | None] = chain(grid.blocks(layout.body), [None])
-    held = next(blocks)
-    while held is not None:
-        cells, held = held, next(blocks)
-        if held is not None and len(held.rows) < 16:  # A short last block may be all footer.
-            cells, held = stacked([cells, held]), next(blocks)
-        labels = cells.text(column)
-        n_numbers = (~np.isnan(cells.numbers)).sum(axis=1)
-        drop = np.zeros(len(labels), dtype=bool)
-        for row in np.flatnonzero((n_numbers == 0) & cells.words[:, column]):
-            drop[row] = labels[row][0] in "#!*" and not labels[row][1:].isdigit()
-        if layout.names:
-            same = np.isclose(cells.numbers[:, -3:], header_numbers, rtol=1e-12, atol=0, equal_nan=True).all(axis=1)
-            drop |= (labels == heading) & same & (cells.words.any(axis=1) | (n_numbers > 1))
-        for row in range(len(labels) - 1, 0, -1) if held is None else []:
-            wordy = len(labels[row].split()) > most_words or cells.rows[row] > cells.rows[row - 1] + 1
-            alone = n_numbers[row] <= layout.body.width // 20 and (
-                wordy or not labels[row] or labels[row].lower() == "end"
-            )
-            if not (drop[row] or alone or _SUMMARY.fullmatch(labels[row])):
-                break
-            drop[row] = True
-        skipped += [f"row {row}: {label}" for row, label in zip(cells.rows[drop], labels[drop], strict=True)]
-        if not drop.all():
-            yield cells.take(~drop)
-
-
-def _last_axis_row(cells: Cells) -> Mask:
-    """The rows down to the last that is mostly numbers: instruments put notes of any length below their data."""
-    mostly_numbers = 2 * (~np.isnan(cells.numbers)).sum(axis=1) > cells.lengths
-    return np.asarray(mostly_numbers | ~np.isnan(cells.numbers[:, 0]))
-
-
-def _check_lengths(cells: Cells, layout: Layout, must_be_full: Mask | bool, source: str) -> None:
+def _check_lengths(cells: Cells, layout: Layout, least: int, source: str) -> None:
     width = layout.body.width
-    if len(bad := np.flatnonzero((cells.lengths > width) | ((cells.lengths < width) & must_be_full))):
+    if len(bad := np.flatnonzero((cells.lengths > width) | (cells.lengths < least))):
         cause = "it may be cut short" if cells.lengths[bad[0]] < width else "a separator inside a cell needs quotes"
         raise ValueError(
             f"{source}, row {cells.rows[bad[0]]}: it has {cells.lengths[bad[0]]} cells, not the {width} of "
@@ -108,7 +70,7 @@ def _check_lengths(cells: Cells, layout: Layout, must_be_full: Mask | bool, sour
 
 
 def _check_numbers(cells: Cells, roles: Roles, in_columns: bool, source: str) -> None:
-    columns = roles.features[cells.words.any(axis=0)[roles.features]]
+    columns = roles.features[cells.words[:, roles.features].any(axis=0)]
     if len(columns):
         row = np.argmax(cells.words[:, columns[0]])
         cell, along, across = cells.text(columns[0])[row], *(("column", "row") if in_columns else ("row", "column"))

@@ -2,12 +2,13 @@
 
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from fewfit.arrays import Array
 from fewfit.extras import require
@@ -23,12 +24,22 @@ def sheet_grids(path: Path, wanted: str | None) -> dict[str, Grid]:
         check_archive(path)
     with damage_named(path, "workbook"), CalamineWorkbook.from_path(path) as workbook:
         sheets = {
-            sheet.name: workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: _rows(workbook.get_sheet_by_name(sheet.name, load_merged_cells=True))
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet
             and (sheet.visible == SheetVisibleEnum.Visible or sheet.name == wanted)
         }
     return {name: _sheet_grid(f"{path}, sheet {name!r}", rows) for name, rows in sheets.items() if rows}
+
+
+def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+    """A sheet's cells. One that is merged downwards, as an id is over its replicates, counts for each of its rows."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    with suppress(MergedCellsNotSupported):
+        for (top, column), (bottom, right) in sheet.merged_cell_ranges or []:
+            for row in rows[top + 1 : bottom + 1] if column == right and column < len(rows[0] if rows else []) else []:
+                row[column] = rows[top][column]
+    return rows
 
 
 def _sheet_grid(source: str, rows: list[list[Any]]) -> Grid:

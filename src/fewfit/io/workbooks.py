@@ -46,7 +46,9 @@ def read_workbook(path: Path, options: Options) -> Table:
 
 
 def _has_axis(table: Table) -> bool:
-    return 2 * sum(name.replace(".", "").replace(",", "").isdigit() for name in table.columns) > table.columns.shape[1]
+    return 2 * sum(name.replace(".", "").replace(",", "").isdigit() for name in table.columns) > len(
+        table.columns.columns
+    )
 
 
 def _main_sheet(grids: dict[str, Grid], options: Options, source: str) -> str:

@@ -1,0 +1,156 @@
+import csv
+import gzip
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from table_files import as_text, assert_is_the_set, rows, save
+
+from fewfit import read_table
+from fewfit.io import delimited, limits
+
+quick = settings(derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))
+
+
+@quick
+@given(
+    seed=st.integers(0, 10**6),
+    shape=st.tuples(st.integers(1, 8), st.integers(2, 30)),
+    ids=st.lists(st.from_regex(r'[a-zéµ0=][a-z ,;"|°]{0,5}', fullmatch=True), min_size=8, max_size=8),
+    separator=st.sampled_from(",;\t|"),
+    decimal=st.sampled_from(".,"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
+    scale=st.sampled_from([1e-9, 1, -1e4]),
+    title=st.booleans(),
+    in_columns=st.booleans(),
+    zipped=st.booleans(),
+)
+def test_any_dialect_reads_back_the_same(
+    tmp_path, seed, shape, ids, separator, decimal, encoding, quoting, ending, scale, title, in_columns, zipped
+):
+    rng = np.random.default_rng(seed)
+    X = scale * rng.random(shape)
+    X[1:][rng.random(X[1:].shape) < 0.05] = np.nan
+    axis = (900 + 1.5 * np.arange(shape[1]))[:: rng.choice([1, -1])]
+    ids = [f"{name}{row}" for row, name in enumerate(ids[: shape[0]])]
+    in_columns &= len(ids) > 1
+    cells = [
+        ["nm" if in_columns else "id", *axis.tolist()],
+        *([name, *x] for name, x in zip(ids, X.tolist(), strict=False)),
+    ]
+    cells = [["A title"], []] * title + list(zip(*cells, strict=True) if in_columns else cells)
+    data = as_text(cells, separator, decimal, quoting=quoting, lineterminator=ending).encode(encoding)
+    path = tmp_path / ("a.csv.gz" if zipped else "a.csv")
+    path.write_bytes(gzip.compress(data) if zipped else data)
+
+    table = read_table(path)
+    assert (list(table.ids), table.axis.tolist()) == (ids, axis.tolist())
+    np.testing.assert_allclose(table.X, X, rtol=1e-12)
+
+
+PIECES = [
+    *(bytes([byte]) for byte in b',;\t\n\r" .-e#!\0\xff'),
+    b"",
+    b"id",
+    b"nm",
+    b"1e999",
+    b"NA",
+    b"1,234",
+    b"\n\n",
+    b"7",
+]
+
+
+@settings(quick, max_examples=300)
+@given(
+    in_columns=st.booleans(),
+    edits=st.lists(
+        st.tuples(st.integers(0, 700), st.integers(0, 120), st.sampled_from(PIECES)), min_size=1, max_size=4
+    ),
+    end=st.integers(0, 1400),
+)
+def test_a_mangled_file_gives_a_table_or_a_message(tmp_path, in_columns, edits, end):
+    data = as_text(zip(*rows(), strict=True) if in_columns else rows()).encode()
+    for place, length, piece in edits:
+        data = data[:place] + piece + data[place + length // 10 :]
+    (path := tmp_path / "a.csv").write_bytes(data[:end])
+    try:
+        table = read_table(path)
+    except ValueError as error:
+        assert str(error).startswith(str(path))
+    else:
+        assert table.X.shape == (len(table.ids), len(table.features)) and len(table.columns) == len(table.ids)
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "options", "expected"),
+    [
+        (["1,234.5", "2,000", "0.5"], ",", {}, [1234.5, 2000, 0.5]),
+        (["1.234,5", "2.000", "0,5"], ";", {}, [1234.5, 2000, 0.5]),
+        (["1\xa0234,5", "−2", "5 %"], ";", {}, [1234.5, -2, 5]),
+        (["1,234", "2,000", "3,500"], ";", {}, [1.234, 2, 3.5]),
+        (["1.234", "2.000", "3.500"], ";", {}, [1.234, 2, 3.5]),
+        (["1,5", "2.25", "3,5E-1"], ";", {}, [1.5, 2.25, 0.35]),
+        (["1,234", "987", "3,500"], "\t", {"decimal": "."}, [1234, 987, 3500]),
+        (["1,234", "987", "3,500"], "\t", {"decimal": ","}, [1.234, 987, 3.5]),
+        (["1.5", "n.d.", "#DIV/0!"], ",", {}, [1.5, np.nan, np.nan]),
+        (["0", "<LOD", "-999.0"], ",", {"missing": ["<LOD", -999, 0]}, [0, np.nan, np.nan]),
+    ],
+)
+def test_numbers_as_they_are_typed(tmp_path, cells, separator, options, expected):
+    body = [[f"S{row}", cell, cell] for row, cell in enumerate(cells)]
+    table = read_table(save(tmp_path / "a.csv", [["id", "400", "410"], *body], separator=separator), **options)
+    np.testing.assert_array_equal(table.X[:, 0], expected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["id\t400\t410\nA\t1,234\t987\n", "id;400;410\nA;1.234;987\n", "id;400;410\nA;0,5;0,25\nB;0,5;1.234\nC;1;0,1\n"],
+)
+def test_a_mark_that_could_be_either_is_not_guessed(tmp_path, text):
+    with pytest.raises(ValueError, match=r"'1[.,]234'.*--decimal"):
+        read_table(save(tmp_path / "a.csv", text))
+
+
+def test_a_cell_may_span_lines(tmp_path):
+    notes = ["note", "one,\ntwo", *"abcde"]
+    table = read_table(save(tmp_path / "a.csv", [[*row, note] for row, note in zip(rows(), notes, strict=True)]))
+    assert_is_the_set(table)
+    assert table["note"][0] == "one, two"
+
+
+@pytest.mark.parametrize("closed", ["S6", 'S6"'])
+def test_an_open_quote_does_not_swallow_rows(tmp_path, closed):
+    with pytest.raises(ValueError, match="row 5: a quotation mark"):
+        read_table(save(tmp_path / "a.csv", as_text(rows()).replace("S4", '"S4').replace("S6", closed)))
+
+
+def test_a_windows_letter_far_down_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_CHUNK", 100)
+    (path := tmp_path / "a.csv").write_text(as_text(rows()), encoding="cp1252")
+    assert_is_the_set(read_table(path))
+
+
+def test_a_cut_gzip_file_is_named_as_damaged(tmp_path):
+    (path := tmp_path / "a.csv.gz").write_bytes(gzip.compress(as_text(rows()).encode())[:-20])
+    with pytest.raises(ValueError, match=r"a\.csv\.gz.*cut short"):
+        read_table(path)
+
+
+def test_a_gzip_file_that_expands_without_bound_is_refused_early(tmp_path):
+    # Its damaged end shows that the refusal comes before the whole is read.
+    (path := tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"0," * 2_000_000) * 50 + b"damaged")
+    with pytest.raises(ValueError, match="expands past the limit"):
+        read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(limits, "MAX_CELLS"), (delimited, "MAX_LINE"), (delimited, "MAX_COLUMNS")]
+)
+def test_limits_are_named(tmp_path, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 10)
+    with pytest.raises(ValueError, match="past the limit of 10 "):
+        read_table(save(tmp_path / "a.csv", rows()))

@@ -1,0 +1,109 @@
+import numpy as np
+import pandas as pd
+import pytest
+from table_files import AXIS, FAT, IDS, LABELS, X, rows, save
+
+from fewfit import read_table
+
+GENES = [
+    f"{stem}{suffix}" for stem in ("TP", "BRCA", "EGF", "MYC", "ZNF", "IL", "CD") for suffix in ("R", "1", "53", "2B")
+]
+FAMILY = [f"x_{i:03}" for i in range(1, 29)]
+METADATA = {
+    "Replicate": [1, 2] * 3,
+    "date": [20240101] * 6,
+    "batch no": [1, 1, 2, 2, 3, 3],
+    "variety": list("ababab"),
+    "protein": np.add(FAT, 1),
+}
+
+
+def saved(tmp_path, before, names, after=None):
+    features = pd.DataFrame(np.random.default_rng(0).random((6, len(names))), columns=names)
+    frame = pd.concat([pd.DataFrame(before), features, pd.DataFrame(after)], axis=1)
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    return tmp_path / "a.csv"
+
+
+@pytest.mark.parametrize("names", [LABELS, GENES, FAMILY], ids=["axis", "genes", "family"])
+def test_other_assays_and_metadata_stay_out_of_X(tmp_path, names):
+    path = saved(tmp_path, {"Sample ID": range(101, 107), **METADATA}, names, {"fat": FAT, "ash": FAT[::-1]})
+    table = read_table(path, exclude="fat")
+    assert list(table.features) == names
+    assert list(table.columns) == [*METADATA, "fat", "ash"]
+    assert (table.id_column, table.ids[0]) == ("Sample ID", "101")
+
+
+@pytest.mark.parametrize("heading", ["", "Unnamed: 0", "X", "No.", "Tier"])
+def test_a_first_column_of_serial_numbers_is_no_feature(tmp_path, heading):
+    table = read_table(saved(tmp_path, {heading: range(1, 7)}, GENES))
+    assert (list(table.features), list(table.ids)) == (GENES, list("123456"))
+
+
+def test_numeric_probe_ids_head_features(tmp_path):
+    probes = ["7157", "672", "1956", "4609", "60", "2597", "3569", "920"]
+    assert list(read_table(saved(tmp_path, {"id": IDS, "fat": FAT}, probes)).features) == probes
+    assert list(read_table(saved(tmp_path, {}, probes)).features) == probes
+
+
+def test_a_narrow_table_keeps_every_measurement(tmp_path):
+    table = read_table(saved(tmp_path, {"age": [50, 58, 74, 58, 62, 50]}, ["lcavol", "pgg45", "lpsa"]), exclude="LPSA")
+    assert (list(table.features), table.id_column) == (["age", "lcavol", "pgg45"], None)
+
+
+def test_genotypes_are_features_to_the_edge(tmp_path, rng):
+    frame = pd.DataFrame(rng.integers(0, 3, (6, 30)), columns=[f"rs{i * 7}" for i in range(30)], index=IDS)
+    frame.to_csv(tmp_path / "a.csv")
+    table = read_table(tmp_path / "a.csv")
+    assert (table.X.tolist(), list(table.ids)) == (frame.to_numpy().tolist(), IDS)
+
+
+def test_an_index_is_no_feature_where_there_is_no_header(tmp_path):
+    table = read_table(save(tmp_path / "a.csv", [[number, *x] for number, x in enumerate(X.tolist(), 1)]))
+    assert table.X.tolist() == X.tolist()
+
+
+def test_classes_are_not_taken_for_ids(tmp_path):
+    assert read_table(saved(tmp_path, {"kind": list("aaabbb")}, LABELS)).id_column is None
+    assert read_table(saved(tmp_path, {"Sample": ["soil"] * 6, "ID": IDS}, LABELS)).id_column == "ID"
+    assert read_table(saved(tmp_path, {"ID": IDS, "tube": list("uvwxyz")}, LABELS), id_column="Tube").ids[0] == "u"
+
+
+def test_a_repeated_heading_keeps_its_spelling(tmp_path):
+    table = read_table(save(tmp_path / "a.csv", "id,fat,fat,400,400,402\nA,1,2,3,4,5\n"))
+    assert (list(table.features), list(table.columns)) == (["400", "400", "402"], ["fat", "fat (2)"])
+
+
+@pytest.mark.parametrize("suffix", ["csv", "npz"])
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("spec", "columns"),
+    [("1100-1105", [0, 1, 2]), ("1105:1099", [0, 1, 2]), ("1100.0,1124-2000", [0, 10, 11]), ([1102.5, 1105], [1, 2])],
+)
+def test_ranges_choose_wavelengths(tmp_path, suffix, step, spec, columns):
+    save(tmp_path / "a.csv", [row[:2] + row[2:][::step] for row in rows()])
+    np.savez(tmp_path / "a.npz", X=X[:, ::step], wavelengths=AXIS[::step])
+    table = read_table(tmp_path / f"a.{suffix}", features=spec)
+    assert (table.axis.tolist(), table.X.tolist()) == (
+        [AXIS[c] for c in columns[::step]],
+        X[:, columns[::step]].tolist(),
+    )
+
+
+def test_names_choose_features_but_never_the_target(tmp_path):
+    path = saved(tmp_path, {"id": IDS, "age": FAT, "fat": FAT}, FAMILY)
+    assert list(read_table(path, features="AGE:x_002, x_005", exclude="fat").features) == [
+        "age",
+        "x_001",
+        "x_002",
+        "x_005",
+    ]
+    with pytest.raises(ValueError, match="did you mean 'age'"):
+        read_table(path, features="agee")
+    with pytest.raises(ValueError, match=r"run from 1100 to 1127\.5"):
+        read_table(save(path, rows()), features="400-700")
+
+
+def test_a_feature_is_not_handed_out_as_a_target(tmp_path):
+    with pytest.raises(ValueError, match=r"'b' was read as a feature.*exclude"):
+        read_table(saved(tmp_path, {}, ["a", "b"]))["b"]
