@@ -1,0 +1,158 @@
+"""The fold engine: chooses how to sketch X, and hands the folds to a method in batches."""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from fewfit.arrays import Array, Indices, Matrix
+from fewfit.linalg.checks import require_memory
+from fewfit.linalg.sketch import Sketch, copy_whole, leave_in_place, shift_of
+from fewfit.linalg.tall import compress_rows
+from fewfit.linalg.wide import compress_columns
+from fewfit.methods.costs import Work, compressing_cost, product_cost
+from fewfit.methods.folds import EVERYTHING, Fold
+from fewfit.methods.problem import Path, Problem, UnresolvedError
+from fewfit.progress import track
+
+Result = TypeVar("Result")
+
+_SMALL = 2**13  # elements of X below which compressing its rows saves nothing
+_BATCH_SIZE = 2**21  # elements that a batch of folds may hold
+_WORKING_COPIES = 6  # square matrices that an eigendecomposition of the small problem holds at once
+
+
+class Route(Enum):
+    """Ways to the small problem, from the cheapest to the most accurate."""
+
+    IN_PLACE = auto()
+    GRAM = auto()
+    QR = auto()
+
+
+class Model(NamedTuple):
+    """A linear model: `coef` of shape (n_targets, n_features) and `intercept` of shape (n_targets,)."""
+
+    coef: Array
+    intercept: Array
+
+
+class Engine:
+    """Runs functions of a `Problem` over folds of one data set, passing over X as seldom as it can.
+
+    Parameters
+    ----------
+    X : matrix of shape (n_samples, n_features)
+    Y : ndarray of shape (n_samples, n_targets)
+    centred, scaled : bool
+        Whether each fold's columns are centred, and scaled to unit variance.
+    work : Work, optional
+        What the method will do, if it needs only products of X with vectors.
+    """
+
+    def __init__(
+        self, X: Matrix, Y: Array, centred: bool = True, scaled: bool = False, work: Work | None = None
+    ) -> None:
+        self.X, self.centred, self.scaled, self.work = X, centred, scaled, work
+        self.target_shift = shift_of(Y, centred)
+        self.Y = Y - self.target_shift
+        self._wide = X.shape[1] > X.shape[0]
+        self._width = X.shape[1] + 1 + Y.shape[1]
+        self._shared: Sketch | None = None
+        self._patience = compressing_cost(X, scaled, work) / product_cost(X, work) if work else 0.0
+        self._route = Route.IN_PLACE if work and work.n_products < self._patience else Route.GRAM
+
+    def run(self, folds: Sequence[Fold], solve: Callable[[Problem], Result]) -> list[Result]:
+        """`solve` each batch of the folds, in order. A batch that its sketch cannot resolve gets a better sketch."""
+        results, problems, n_solved = [], self._problems(folds), 0
+        for position in track(range(len(folds)), "Fitting"):
+            while n_solved <= position:
+                try:
+                    problem = next(problems)
+                    results.append(solve(problem))
+                    n_solved += len(problem.folds)
+                except UnresolvedError:
+                    self._route, self._shared = Route(self._route.value + 1), None
+                    problems = self._problems(folds[n_solved:])
+        return results
+
+    def solve(self, solve: Callable[[Problem], Result], fold: Fold = EVERYTHING) -> Result:
+        """`solve` one fold: by default, all the rows."""
+        return self.run([fold], solve)[0]
+
+    def model(self, problem: Problem, path: Path, step: int = -1) -> Model:
+        """The model, on X's own features, of a batch's last fold."""
+        last = slice(-1, None)
+        weights = path.weights(step, last)
+        coef = problem.sketch.to_features(weights[0])
+        removed = 0 if problem.sketch.rows is self.X else coef @ problem.sketch.shift
+        return Model(coef, problem.intercepts(weights, last)[0, 0] + self.target_shift - removed)
+
+    def predictions(self, problem: Problem, path: Path, step: int = -1, folds: slice = slice(None)) -> Array:
+        """The predictions for the folds' test rows, one fold after another, of shape (n_tested, n_targets)."""
+        weights = path.weights(step, folds)
+        products = problem.sketch.predict([fold.test for fold in problem.folds[folds]], weights)
+        intercepts = problem.intercepts(weights, folds) + self.target_shift
+        return np.concatenate([product + intercept for product, intercept in zip(products, intercepts, strict=True)])
+
+    def _problems(self, folds: Sequence[Fold]) -> Iterator[Problem]:
+        while folds:
+            sketch, n_served = self._sketch(folds)
+            served, folds = folds[:n_served], folds[n_served:]
+            m, r = sketch.rows.shape
+            batched = self.work is not None and self.work.batched
+            size = max(_BATCH_SIZE // (self.work.n_vectors * (m + r) if self.work and batched else 4 * m * r), 1)
+            if self._route is Route.IN_PLACE:
+                size = max(size, min(16, min(m, r) // 64))
+            scaled = self.scaled and sketch.keeps_features
+            for start in range(0, n_served, size):
+                yield Problem(sketch, served[start : start + size], self.centred, scaled, self._route is Route.QR)
+
+    def _sketch(self, folds: Sequence[Fold]) -> tuple[Sketch, int]:
+        """A sketch for the first of the folds, and how many of them it serves."""
+        X, Y, precise = self.X, self.Y, self._route is Route.QR
+        n_samples, n_features = X.shape
+        if self._shared is not None:
+            return self._shared, len(folds)
+        if self._route is Route.IN_PLACE:
+            self._shared = leave_in_place(X, Y, self.centred, self._patience)
+            return self._shared, len(folds)
+
+        require_memory(X, _WORKING_COPIES * min(X.shape) ** 2)
+        if self._wide and self.scaled and n_samples * n_features > _SMALL:
+            mask = np.ones((1, n_samples))
+            mask[0, folds[0].omitted] = 0
+            return compress_columns(X, Y, self.centred, precise, mask), 1
+        if self._wide and not self.scaled:
+            self._shared = compress_columns(X, Y, self.centred, precise)
+        elif n_samples * n_features <= _SMALL or (n_samples <= self._width and not sparse.issparse(X)):
+            self._shared = copy_whole(X, Y, self.centred)
+        else:
+            cells, n_served = _cells(folds, n_samples, self._width)
+            require_memory(X, (_WORKING_COPIES + 4 * min(n_served, n_samples / self._width)) * self._width**2)
+            return compress_rows(X, Y, self.centred, precise, cells), n_served
+        return self._shared, len(folds)
+
+
+def _cells(folds: Sequence[Fold], n_samples: int, width: int) -> tuple[Indices, int]:
+    """Cut the rows into cells that none of the first few folds separates. Returns each row's cell, and how many folds.
+
+    More folds to a sketch mean fewer passes over X, but a larger sketch for every one of them to work on.
+    """
+    cells, sizes, tested = np.zeros(n_samples, np.intp), np.array([n_samples]), np.zeros(n_samples, bool)
+    most_folds = max(2 * int(np.sqrt(n_samples)), 32)
+    for n_served, fold in enumerate(folds):
+        if n_served == most_folds or tested[fold.test].any() or np.minimum(sizes, width).sum() > 16 * width + n_served:
+            return cells, n_served
+        tested[fold.test] = True
+        for rows in [fold.test] if fold.omitted is fold.test else fold:
+            taken = np.bincount(cells[rows], minlength=len(sizes))
+            cut = np.flatnonzero((taken > 0) & (taken < sizes))
+            renamed = np.arange(len(sizes))
+            renamed[cut] = len(sizes) + np.arange(len(cut))
+            cells[rows] = renamed[cells[rows]]
+            sizes = np.concatenate([sizes, taken[cut]])
+            sizes[cut] -= taken[cut]
+    return cells, len(folds)

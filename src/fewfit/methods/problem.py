@@ -1,0 +1,150 @@
+"""A batch of folds on one sketch: all that a method sees of the data, and all that it gives back."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fewfit.arrays import Array
+from fewfit.linalg.columns import inverse_spread
+from fewfit.linalg.products import combine_rows, multiply
+from fewfit.linalg.roots import EPSILON
+from fewfit.linalg.sketch import Sketch
+from fewfit.methods.folds import Fold
+
+# A Gram matrix holds an eigenvalue to about eight digits if it is this share of the rows' total sum of squares.
+RESOLUTION = 1e-8
+_ROUNDING = 1e-13
+ALL = slice(None)
+
+
+class UnresolvedError(Exception):
+    """The sketch cannot give this answer well. The engine catches this, and tries again on a better one."""
+
+
+class Path(NamedTuple):
+    """A method's models, for each fold and each step of its path (component counts, or penalties).
+
+    The coefficients at a step are the sum over k of gains[step, k] · loadings[k] ⊗ directions[k].
+
+    Attributes
+    ----------
+    directions : ndarray of shape (n_folds, k, r)
+    loadings : ndarray of shape (n_folds, k, n_targets)
+    gains : ndarray of shape (n_folds, n_steps, k)
+    """
+
+    directions: Array
+    loadings: Array
+    gains: Array
+
+    def weights(self, step: int, folds: slice = ALL) -> Array:
+        """The coefficients on the sketch's columns, of shape (n_folds, n_targets, r)."""
+        return np.asarray((self.loadings[folds] * self.gains[folds, step, :, None]).mT @ self.directions[folds])
+
+    def n_used(self, step: int, fold: int) -> int:
+        """The number of directions up to the last that contributes."""
+        return len(np.trim_zeros(self.gains[fold, step] * self.loadings[fold].any(axis=1), "b"))
+
+
+class Problem:
+    """Each fold's training rows, centred and scaled by their own statistics.
+
+    Vectors over samples have shape (n_folds, k, m), with zeros outside the fold's training rows, so that one matrix
+    product serves every fold.
+
+    Attributes
+    ----------
+    masks : ndarray of shape (n_folds, m)
+    n_samples : ndarray of shape (n_folds,)
+    freedom : ndarray of shape (n_folds,)
+        The number of samples, less one if they are centred.
+    scale : ndarray of shape (n_folds, 1, r) or None
+    targets : ndarray of shape (n_folds, n_targets, m)
+    noise : ndarray of shape (n_folds,)
+        Singular values up to this size are rounding errors.
+    """
+
+    def __init__(self, sketch: Sketch, folds: Sequence[Fold], centred: bool, scaled: bool, precise: bool) -> None:
+        self.sketch, self.folds, self.centred, self.precise = sketch, folds, centred, precise
+        self.masks = np.ones((len(folds), len(sketch.ones)))
+        for mask, fold in zip(self.masks, folds, strict=True):
+            mask[sketch.locate(fold.omitted)] = 0
+        self.n_samples = np.array([sketch.X.shape[0] - len(fold.omitted) for fold in folds])
+        self.freedom = self.n_samples - centred
+        self._ones = (self.masks * sketch.ones)[:, None]
+        self._averager = self._ones * (centred / np.square(self._ones).sum(axis=2, keepdims=True))
+
+        self.scale: Array | None = None
+        size, offset = self.masks @ sketch.squares, self.n_samples * sketch.offset
+        if scaled:
+            sums, squares = sketch.moments(self.masks)
+            scale = inverse_spread(sums, squares, self.masks @ np.square(sketch.ones), centred)
+            size, offset = np.vecdot(squares * scale, scale), self.n_samples * np.square(scale * sketch.shift).sum(1)
+            self.scale = scale[:, None]
+        self.noise = _ROUNDING * np.sqrt(size) + EPSILON * np.sqrt(offset)
+        self._least_resolved = RESOLUTION * (size + RESOLUTION * offset)
+
+        self._target_means = self._averager @ sketch.targets
+        self.targets = self.centre(sketch.targets.T)
+        # What centring leaves of a constant target is rounding, and must not be fitted.
+        uncentred = self.masks @ np.square(sketch.targets)
+        self.targets[np.square(self.targets).sum(axis=2) <= _ROUNDING**2 * uncentred] = 0
+
+    def require(self, eigenvalues: Array) -> None:
+        """Give up on this sketch unless it resolves the smallest eigenvalue that each fold needs, shape (n_folds,)."""
+        if not self.precise and (eigenvalues < self._least_resolved).any():
+            raise UnresolvedError
+
+    def centre(self, vectors: Array, folds: slice = ALL) -> Array:
+        """Restrict vectors over samples to the training rows, and take out their mean there."""
+        return np.asarray(vectors * self.masks[folds, None] - (vectors @ self._averager[folds].mT) * self._ones[folds])
+
+    def rescale(self, weights: Array, folds: slice = ALL) -> Array:
+        """Apply each fold's column scaling to an array of shape (n_folds, k, r)."""
+        return weights if self.scale is None else weights * self.scale[folds]
+
+    def scores(self, weights: Array, folds: slice = ALL) -> Array:
+        """A w for each fold's training matrix A: from shape (n_folds, k, r) to (n_folds, k, m)."""
+        product = multiply(self.sketch.rows, self.rescale(weights, folds).reshape(-1, weights.shape[2]).T)
+        return self.centre(product.T.reshape(*weights.shape[:2], -1), folds)
+
+    def covariances(self, vectors: Array, folds: slice = ALL) -> Array:
+        """A' v for centred vectors v: from shape (n_folds, k, m) to (n_folds, k, r)."""
+        product = combine_rows(vectors.reshape(-1, vectors.shape[2]), self.sketch.rows)
+        return self.rescale(product.reshape(*vectors.shape[:2], -1), folds)
+
+    def designs(self) -> tuple[Array, Array]:
+        """Each fold's training matrix and targets, of shapes (n_folds, n, r) and (n_folds, n, n_targets).
+
+        Smaller folds are padded with rows of zeros.
+        """
+        folds = np.arange(len(self.masks))[:, None]
+        rows = np.argsort(-self.masks, axis=1, kind="stable")[:, : int(self.masks.sum(axis=1).max())]
+        matrices = self.sketch.rows[rows]
+        matrices -= self.means if self.sketch.keeps_samples else self.sketch.ones[rows, None] * self.means
+        matrices[self.masks[folds, rows] == 0] = 0
+        return self.rescale(matrices), self.targets.mT[folds, rows]
+
+    @cached_property
+    def means(self) -> Array:
+        """The training rows' mean, of shape (n_folds, 1, r), or zeros for a model without an intercept."""
+        return combine_rows(self._averager[:, 0], self.sketch.rows)[:, None]
+
+    def intercepts(self, weights: Array, folds: slice = ALL) -> Array:
+        """The intercepts on the sketch, of shape (n_folds, 1, n_targets), that go with `Path.weights`."""
+        return np.asarray(self._target_means[folds] - self.means[folds] @ weights.mT)
+
+    def held_out_squares(self, path: Path, fold: int) -> Array:
+        """One fold's sum of squared test errors at every step, of shape (n_steps, n_targets)."""
+        test, directions = self.sketch.locate(self.folds[fold].test), path.directions[fold].T
+        ones = self.sketch.ones[test, None]
+        scores = multiply(self.sketch.rows[test], directions) - ones * (self.means[fold] @ directions)
+        targets = self.sketch.targets[test] - ones * self._target_means[fold]
+        errors = scores @ (path.gains[fold, :, :, None] * path.loadings[fold]) - targets
+        squares: Array = np.einsum("pit,pit->pt", errors, errors)
+        # Where the test rows are compressed too, a near-perfect fit is lost in their Gram matrix's rounding.
+        if not (self.sketch.keeps_samples or self.precise) and (squares < RESOLUTION * np.square(targets).sum(0)).any():
+            raise UnresolvedError
+        return squares

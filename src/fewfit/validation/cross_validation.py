@@ -1,0 +1,81 @@
+"""Measuring an estimator on rows that it was not fitted to."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import column_or_1d, has_fit_parameter
+
+from fewfit.arrays import Array, Indices
+from fewfit.estimators.inputs import as_groups, as_matrix, as_targets
+from fewfit.linalg.subset import select
+from fewfit.methods.folds import Folds, make_folds
+from fewfit.methods.tuning import HeldOut
+from fewfit.progress import track
+from fewfit.validation.merit import classification_result, regression_result
+
+
+def cross_validate(estimator: Any, X: Any, y: Any, cv: Any = "loo", groups: Any = None) -> Any:
+    """Predict each sample from a model that never saw it, and score the pooled predictions.
+
+    The result equals refitting the estimator on each fold, its own tuning included. fewfit's linear estimators get
+    there in about one pass over X; any other scikit-learn estimator or pipeline is refitted.
+
+    Parameters
+    ----------
+    estimator : a regressor or classifier, which is left as it is
+    X : matrix of shape (n_samples, n_features)
+    y : array of shape (n_samples,) or (n_samples, n_targets)
+    cv : "loo", "auto", int or a scikit-learn splitter
+        "loo" leaves out one sample or group at a time, and a count makes interleaved folds. "auto" is "loo" up to 50
+        samples or groups, and 10 folds beyond.
+    groups : array of shape (n_samples,), optional
+        Rows with the same label are replicates, and are held out together.
+
+    Returns
+    -------
+    RegressionResult or ClassificationResult
+    """
+    X = X if hasattr(X, "shape") else np.asarray(X)
+    n_samples, classifying = X.shape[0], is_classifier(estimator)
+    y = column_or_1d(y) if classifying else as_targets(y, n_samples)
+    if len(y) != n_samples:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_samples} and {len(y)}")
+    groups = as_groups(groups, X)
+    folds = make_folds(n_samples, cv, groups, y)
+    if hasattr(estimator, "held_out_predictions") and folds.holds_out:
+        held_out = estimator.held_out_predictions(as_matrix(X), y, folds, groups)
+    else:
+        held_out = _refit(estimator, X, y, folds, groups)
+    if classifying:
+        return classification_result(y, folds.tested, held_out.predictions)
+    return regression_result(y, folds.tested, *held_out)
+
+
+def fit_clone(estimator: Any, X: Any, y: Array, groups: Array | None = None) -> Any:
+    """Fit a copy of any estimator or pipeline, handing the groups to every step that takes them."""
+    options = {} if groups is None else dict.fromkeys(_group_parameters(estimator), groups)
+    return clone(estimator).fit(X, y, **options)
+
+
+def _refit(estimator: Any, X: Any, y: Array, folds: Folds, groups: Array | None) -> HeldOut:
+    predictions = []
+    for train, test in track(folds, "Cross-validating"):
+        model = fit_clone(estimator, _rows(X, train), y[train], None if groups is None else groups[train])
+        predictions.append(np.asarray(model.predict(_rows(X, test))))
+    return HeldOut(np.concatenate(predictions))
+
+
+def _group_parameters(estimator: Any) -> list[str]:
+    """The names under which `fit` takes groups, so that an estimator's own tuning keeps replicates together too."""
+    if isinstance(estimator, Pipeline):
+        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
+        return [f"{name}__{parameter}" for name, step in steps for parameter in _group_parameters(step)]
+    searches_by_group = hasattr(estimator, "refit") and "Group" in type(getattr(estimator, "cv", None)).__name__
+    return ["groups"] if has_fit_parameter(estimator, "groups") or searches_by_group else []
+
+
+def _rows(X: Any, rows: Indices) -> Any:
+    return _safe_indexing(X, rows) if hasattr(X, "columns") else select(as_matrix(X), rows)
