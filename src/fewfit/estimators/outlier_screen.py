@@ -1,0 +1,78 @@
+"""Warning of samples that are unlike the training set."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+
+from fewfit.arrays import Array, Mask
+from fewfit.estimators.inputs import as_groups, new_matrix, training_matrix
+from fewfit.linalg.rows import combine_some_rows, gram_of_rows, narrowed, project, spread_sample
+from fewfit.methods.outliers import distances, fit_screen
+
+MAX_ROWS = 128
+
+
+class OutlierScreen(BaseEstimator):
+    """Flags rows that lie far from the training rows, within their principal components (T²) or off them (Q).
+
+    The limits come from held-out training rows, and broken training rows are left out. Of a large training set, 128
+    rows spread over its range are used. Columns are not scaled.
+
+    Attributes
+    ----------
+    centre_ : ndarray of shape (n_features,)
+    components_ : ndarray of shape (n_components, n_features)
+    variances_ : ndarray of shape (n_components,)
+    limits_ : ndarray of shape (2,)
+        For T² and Q.
+    """
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learn what ordinary rows look like.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_samples, n_features)
+        y : ignored
+        groups : array of shape (n_samples,), optional
+            Rows with the same label are replicates, and are held out together.
+        """
+        matrix = training_matrix(self, X)
+        groups = as_groups(groups, X)
+        if matrix.shape[0] < 2:
+            raise ValueError("OutlierScreen needs at least 2 samples, but there is only 1 sample")
+        rows = spread_sample(matrix, MAX_ROWS)
+        source, place = narrowed(matrix, rows)
+        gram, shift = gram_of_rows(source, place)
+        screen = fit_screen(gram, rows if groups is None or np.ptp(groups[rows]) == 0 else groups[rows])
+
+        combined = combine_some_rows(np.vstack([screen.centre, screen.axes.T]), source, place, shift)
+        self.centre_, self.components_ = combined[0] + shift, combined[1:]
+        self.variances_ = screen.variances
+        # Where all rows were the same, anything more than rounding away from them is an outlier.
+        self.limits_ = np.maximum(screen.limits, [1, 1e-26 * (shift @ shift) + 1e-200])
+        self._rows, self._held_out = rows, screen.held_out / self.limits_
+        return self
+
+    def distances(self, X: Any) -> Array:
+        """T² and Q of new rows, each over its limit, of shape (n_samples, 2). T² is 0 with too few rows to model."""
+        scores, squared_lengths = project(new_matrix(self, X), self.centre_, self.components_)
+        with np.errstate(over="ignore"):
+            return np.asarray(distances(scores, squared_lengths, self.variances_) / self.limits_)
+
+    def training_distances(self, X: Any) -> Array:
+        """`distances` for the very X given to `fit`, with each row measured by a model that has not seen it."""
+        found = self.distances(X)
+        found[self._rows] = self._held_out
+        return found
+
+    def flag_outliers(self, X: Any) -> Mask:
+        """True for each row unlike the training set, of shape (n_samples,)."""
+        return np.asarray((self.distances(X) > 1).any(axis=1))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

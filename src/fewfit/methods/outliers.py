@@ -1,0 +1,143 @@
+"""A principal component model of ordinary rows, with limits on T² and Q learnt from rows that it has not seen.
+
+A row's distances from a model fitted to it are far too small when rows are few, so textbook limits raise false alarms.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewfit.arrays import Array, Indices, Mask
+
+MAX_COMPONENTS = 10
+N_FOLDS = 5
+# Eigenvalues and residuals below this share of the largest are rounding error.
+NEGLIGIBLE = 1e-12
+# A training row is broken when its Q is this many robust deviations above the median on a log scale, or this many
+# times the median.
+BROKEN_DEVIATIONS = 5
+BROKEN_RATIO = 50
+# T² rests on a few scores, so it scatters more than Q and needs more room.
+T2_ALLOWANCE = 1.5
+
+
+class Screen(NamedTuple):
+    """The model, as weights on the training rows.
+
+    Attributes
+    ----------
+    centre : ndarray of shape (n_samples,)
+        Zero for broken rows.
+    axes : ndarray of shape (n_samples, n_components)
+        Each gives a principal axis of unit length.
+    variances : ndarray of shape (n_components,)
+    limits : ndarray of shape (2,)
+        For T² and Q.
+    held_out : ndarray of shape (n_samples, 2)
+        Each row's T² and Q from a model fitted without it.
+    """
+
+    centre: Array
+    axes: Array
+    variances: Array
+    limits: Array
+    held_out: Array
+
+
+def fit_screen(gram: Array, groups: Indices) -> Screen:
+    """Fit the screen to the (n, n) inner products of rows shifted by any common centre, leaving out broken rows."""
+    n = len(gram)
+    held_out = np.zeros((n, 2))
+    rows, least_q = np.arange(n), 0.0
+    # A wild row can hide a milder one, so the search is repeated without it.
+    for searches_left in (2, 1, 0):
+        inner = gram[np.ix_(rows, rows)]
+        codes = np.unique(groups[rows], return_inverse=True)[1]
+        n_groups = int(codes.max()) + 1
+        values, vectors = _principal(_centred(inner, np.ones((1, len(rows)), dtype=bool))[0])
+        rank = np.count_nonzero(values > NEGLIGIBLE * values[0])
+        k = min(rank // 2, (n_groups - 1) // 2, MAX_COMPONENTS)
+        held_out[rows] = _held_out_distances(inner, _folds(vectors[:, : max(k, 1)], codes), k)
+        threshold = _broken_above(held_out[rows, 1], n_groups)
+        broken = held_out[rows, 1] > threshold
+        if not searches_left or not broken.any() or len(np.unique(codes[~broken])) < 2:
+            break
+        rows, least_q = rows[~broken], threshold
+
+    centre, axes = np.zeros(n), np.zeros((n, k))
+    centre[rows] = 1 / len(rows)
+    axes[rows] = (vectors[:, :k] - vectors[:, :k].mean(axis=0)) / np.sqrt(values[:k])
+    # What was left out may only have been the tail of ordinary rows, so Q's limit stays where they were cut off.
+    limits = np.maximum(_limits(held_out[rows], n_groups), [0, least_q])
+    return Screen(centre, axes, values[:k] / (len(rows) - 1), limits, held_out)
+
+
+def distances(scores: Array, squared_lengths: Array, variances: Array) -> Array:
+    """(..., 2): T² and Q of centred rows, from their (..., n_components) scores and (...) squared lengths."""
+    squares = scores**2
+    residual = np.maximum(squared_lengths - squares.sum(axis=-1), NEGLIGIBLE * squared_lengths)
+    return np.stack([(squares / variances).sum(axis=-1), residual], axis=-1)
+
+
+def _centred(gram: Array, training: Mask) -> Array:
+    """(n_folds, n, n): the inner products of all rows about each fold's training mean."""
+    weights = training / training.sum(axis=1, keepdims=True)
+    with_mean = weights @ gram
+    offsets = with_mean - np.vecdot(with_mean, weights)[:, None] / 2
+    centred: Array = gram - offsets[:, :, None] - offsets[:, None, :]
+    return centred
+
+
+def _principal(gram: Array) -> tuple[Array, Array]:
+    values, vectors = np.linalg.eigh(gram)
+    return values[..., ::-1], vectors[..., ::-1]
+
+
+def _folds(vectors: Array, codes: Indices) -> Indices:
+    """Each row's fold. Equally odd groups are held out together, so that two like faults cannot vouch for each other.
+
+    A row is odd when it lies far along its own direction, in whitened scores, compared with the typical row.
+    """
+    along = vectors @ vectors.T
+    oddness = along.diagonal() / (_median(np.abs(along)) + NEGLIGIBLE)
+    by_group = np.bincount(codes, oddness) / np.bincount(codes)
+    ranks = np.argsort(np.argsort(-by_group, kind="stable"))
+    return ranks[codes] * min(N_FOLDS, len(ranks)) // len(ranks)
+
+
+def _held_out_distances(gram: Array, folds: Indices, k: int) -> Array:
+    training = folds != np.arange(folds.max() + 1)[:, None]
+    centred = _centred(gram, training)
+    values, vectors = _principal(centred * (training[:, :, None] & training[:, None, :]))
+    # An infinite eigenvalue drops a component that its fold lacks.
+    values = np.where(values[:, :k] > NEGLIGIBLE * np.abs(values[:, :1]), values[:, :k], np.inf)
+    rows = np.arange(len(gram))
+    scores = (centred @ (vectors[..., :k] * training[..., None]))[folds, rows] / np.sqrt(values[folds])
+    variances = values / np.maximum(training.sum(axis=1, keepdims=True) - 1, 1)
+    return distances(scores, np.abs(centred[folds, rows, rows]), variances[folds])
+
+
+def _broken_above(residuals: Array, n_groups: int) -> float:
+    """The held-out Q beyond which a training row counts as broken."""
+    typical = float(_median(residuals))
+    if typical == 0:
+        return np.inf
+    deviation = 1.48 * _median(np.abs(np.log(residuals / typical + NEGLIGIBLE)))
+    # The deviation of a few rows is too unsure to condemn one that is only a little farther out.
+    ratio = max(np.exp(BROKEN_DEVIATIONS * deviation), (1.2 + 40 / n_groups**2) ** 2)
+    return typical * min(float(ratio), BROKEN_RATIO * max(1, 20 / n_groups) ** 1.5)
+
+
+def _limits(held_out: Array, n_groups: int) -> Array:
+    """The largest held-out distances, with a margin that grows with their spread and as the samples get fewer."""
+    largest, typical = held_out.max(axis=0), _median(held_out.T)
+    spread = np.divide(largest, typical, out=np.ones(2), where=typical > 0)
+    limits: Array = largest * spread ** min(4 / n_groups, 0.5) * (1 + 30 / (n_groups - 1) ** 2)
+    return limits * [T2_ALLOWANCE, 1]
+
+
+def _median(values: Array) -> Array:
+    """Along the last axis. On a few rows, np.median's overhead would be a third of the whole fit."""
+    ordered, count = np.sort(values), values.shape[-1]
+    median: Array = (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+    return median
