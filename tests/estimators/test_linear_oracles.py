@@ -1,11 +1,11 @@
 import numpy as np
+import oracles
 import pytest
+from oracles import assert_close, factor_data, fixed_estimators, graded_data, interleaved
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-import oracles
 from fewfit import PCR, PLS, CorrectedPCR, LeastSquares, Ridge, cross_validate
-from oracles import assert_close, factor_data, fixed_estimators, graded_data, interleaved
 
 EVERY_SETTING = [
     *fixed_estimators(),

@@ -41,6 +41,7 @@ def pls_path(problem: Problem, counts: Indices) -> Path:
             overlaps = score @ scores[:, :k].mT
             score -= overlaps @ scores[:, :k]
             direction = direction - overlaps @ directions[:, :k]
+        score = problem.centre(score)  # again, or its rounding grows from one component to the next
 
         length, reach = _size(score), _size(direction)
         problem.require(np.where(live, np.square(length / np.where(live, reach, 1)), np.inf))
