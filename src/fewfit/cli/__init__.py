@@ -5,6 +5,7 @@ A command imports the library inside its function, so that `--help` never waits 
 
 import typer
 
+from fewfit.cli import cluster, compare, demo, fit, inspect, predict, select, simulate
 from fewfit.cli.console import fail, progress_bar
 from fewfit.progress import watched_by
 
@@ -13,11 +14,19 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 @app.callback()
 def _overview() -> None:
-    """Build a trustworthy predictor from a handful of labelled samples with thousands of features."""
+    """Build a trustworthy predictor from a handful of labelled samples with thousands of features.
+
+    \b
+    Examples:
+      fewfit demo
+      fewfit select spectra.csv -n 10
+      fewfit fit spectra.csv --labels assays.csv --target fat -o fat.fewfit --report fat.html
+      fewfit predict fat.fewfit new.csv -o results.csv
+    """
 
 
-for command in ():
-    app.command()(command)
+for module in (demo, inspect, select, fit, predict, compare, cluster, simulate):
+    app.command()(getattr(module, module.__name__.rpartition(".")[2]))
 
 
 def main() -> None:

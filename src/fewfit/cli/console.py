@@ -24,6 +24,10 @@ def tell(*lines: str) -> None:
         print(inert(line), file=sys.stderr)
 
 
+def warn(*warnings: str) -> None:
+    tell(*(f"warning: {warning}" for warning in warnings))
+
+
 def show_json(result: object) -> None:
     """Print a result as standard JSON, in which a number that is not finite is null."""
     text = json.dumps(result, default=lambda value: value.tolist())

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fewfit.arrays import Array, Indices
-from fewfit.report.figures import BLUE, INK, ORANGE, axes, literal, thinned
+from fewfit.report.figures import BLUE, INK, ORANGE, axes, literal
+from fewfit.validation.samples import spaced
 
 _MOST_SPECTRA = 40
 _MOST_CHANNELS = 1200
@@ -25,7 +26,7 @@ def plot_spectra(wavelengths: Array, X: Array, importance: Array | None = None, 
         for start, stop, weight in zip(edges[:-1], edges[1:], weights / weights.max(), strict=True):
             ax.axvspan(start, stop, color=ORANGE, alpha=0.5 * weight**2, linewidth=0)
     shown = _along(ax, wavelengths)
-    ax.plot(wavelengths[shown], X[thinned(len(X), _MOST_SPECTRA)][:, shown].T, color=BLUE, alpha=0.65, linewidth=0.8)
+    ax.plot(wavelengths[shown], X[spaced(len(X), _MOST_SPECTRA)][:, shown].T, color=BLUE, alpha=0.65, linewidth=0.8)
     ax.set_ylabel("Signal")
     return ax
 
@@ -71,4 +72,4 @@ def _along(ax: Axes, wavelengths: Array) -> Indices:
     """Lay the x axis out in the file's own direction, and give the channels to draw."""
     ends = wavelengths.min(), wavelengths.max()
     ax.set(xlabel="Wavelength or wavenumber", xlim=ends if wavelengths[0] < wavelengths[-1] else ends[::-1])
-    return np.argsort(wavelengths)[thinned(len(wavelengths), _MOST_CHANNELS)]
+    return np.argsort(wavelengths)[spaced(len(wavelengths), _MOST_CHANNELS)]

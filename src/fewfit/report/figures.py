@@ -10,11 +10,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fewfit.arrays import Array, Indices, Mask
+from fewfit.arrays import Array, Mask
 from fewfit.report.text import inert
 
 BLUE, ORANGE, GREY, INK = "#1f6398", "#c8551b", "#a3adb8", "#26313c"
-_MOST_POINTS = 2000
+MOST_POINTS = 2000
 _MOST_NAMES = 5
 _STYLE: Any = {
     "axes.edgecolor": GREY,
@@ -59,14 +59,9 @@ def literal(text: object, width: int = 28) -> str:
     return (shown if len(shown) <= width else shown[: width - 1] + "…").replace("$", r"\$")
 
 
-def thinned(count: int, most: int = _MOST_POINTS) -> Indices:
-    """At most `most` evenly spaced positions among `count`."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
-
-
 def mark(ax: Axes, x: Array, y: Array, marked: Mask, names: Sequence[str] | Array | None) -> None:
     """Ring the marked points, and name the first few."""
-    rows = np.flatnonzero(marked)[:_MOST_POINTS]
+    rows = np.flatnonzero(marked)[:MOST_POINTS]
     ax.scatter(x[rows], y[rows], s=80, facecolors="none", edgecolors=ORANGE, zorder=4)
     if names is not None:
         for name, row in list({names[row]: row for row in rows}.items())[:_MOST_NAMES]:

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from fewfit.arrays import Array, Mask
-from fewfit.report.figures import BLUE, GREY, INK, ORANGE, axes, literal, mark, thinned
+from fewfit.report.figures import BLUE, GREY, INK, MOST_POINTS, ORANGE, axes, literal, mark
+from fewfit.validation.samples import spaced
 
 _MOST_IN_LEGEND = 10
 _MOST_BARS = 250
@@ -25,7 +26,7 @@ def plot_predictions(
     ax = axes(ax)
     ax.axline((measured[0], measured[0]), slope=1, color=INK, linewidth=0.8)
     if intervals is not None:
-        bars = thinned(len(measured), _MOST_BARS)
+        bars = spaced(len(measured), _MOST_BARS)
         ax.vlines(measured[bars], *intervals[bars].T, color=BLUE, alpha=0.35, linewidth=1.2)
     _scatter(ax, measured, predicted)
     if suspect is not None:
@@ -81,7 +82,7 @@ def plot_outlier_map(
 def plot_scores(scores: Array, labels: Array, *, target: str = "value", ax: Axes | None = None) -> Axes:
     """The first two columns of (n, k) scores, coloured by `labels`: a scale for floats, and otherwise a legend."""
     ax = axes(ax)
-    rows = thinned(len(scores))
+    rows = spaced(len(scores), MOST_POINTS)
     x, y = scores[rows, 0], scores[rows, 1] if scores.shape[1] > 1 else rows + 1
     if labels.dtype.kind == "f":
         points = ax.scatter(x, y, c=labels[rows], s=26, cmap="viridis", linewidths=0)
@@ -97,5 +98,5 @@ def plot_scores(scores: Array, labels: Array, *, target: str = "value", ax: Axes
 
 
 def _scatter(ax: Axes, x: Array, y: Array, colour: str = BLUE, label: str | None = None) -> None:
-    rows = thinned(len(x))
+    rows = spaced(len(x), MOST_POINTS)
     ax.scatter(x[rows], y[rows], s=24 if len(rows) < 100 else 11, color=colour, linewidths=0, label=label, zorder=3)

@@ -1,0 +1,57 @@
+"""`fewfit cluster`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewfit.cli.console import aligned, show, tell, warn
+from fewfit.cli.options import CsvOutput, Data, Reading, option, reads_data
+from fewfit.cli.output import check_outputs, save_plot, write_csv
+
+
+@reads_data
+def cluster(
+    data: Data,
+    reading: Reading,
+    k: Annotated[int, typer.Option("-k", metavar="K", min=2, help="How many groups to find.")] = 2,
+    components: Annotated[
+        int | None, option("--components", metavar="N", help="Components to use; K by default.")
+    ] = None,
+    output: CsvOutput = None,
+    plot: Annotated[
+        Path | None, option("--plot", metavar="FILE", help="Draw the groups, as .png, .svg or .pdf.")
+    ] = None,
+) -> None:
+    """Sort unlabelled samples into groups, and say how alike each group's members are.
+
+    \b
+    Examples:
+      fewfit cluster spectra.csv -k 3 --plot groups.png
+      fewfit cluster photos/ -k 2 -o groups.csv
+    """
+    import numpy as np
+    import pandas as pd
+
+    from fewfit.io.pool import sample_pool
+    from fewfit.validation.clustering import cluster_samples
+
+    check_outputs([output, plot], [data, reading.labels])
+    pool = sample_pool(reading.read(data))
+    warn(*pool.warnings)
+    try:
+        found = cluster_samples(pool.X, k, components)
+    except ValueError as error:
+        raise ValueError(f"{data}: {error}") from error
+    if plot:
+        from fewfit.report.sample_plots import plot_scores
+
+        save_plot(plot, lambda ax: plot_scores(found.scores, found.groups + 1, target="Cluster", ax=ax))
+    write_csv([pd.DataFrame({"id": pool.ids, "cluster": found.groups + 1})], output)
+    rows = [["Cluster", "Samples", "Similarity within", "Similarity to the rest"]]
+    for group, size in enumerate(np.bincount(found.groups)):
+        cosines = (found.within[group], found.between[group])
+        rows.append(
+            [str(group + 1), f"{size:,}", *("" if np.isnan(cosine) else f"{cosine:z.2f}" for cosine in cosines)]
+        )
+    (show if output else tell)(*aligned(rows))

@@ -1,0 +1,69 @@
+"""`fewfit compare`."""
+
+from typing import TYPE_CHECKING, Any
+
+from fewfit.cli import methods
+from fewfit.cli.console import aligned, show, show_json, warn
+from fewfit.cli.options import Classes, Data, Groups, Json, KeepLabels, Preprocess, Reading, Scale, Targets, reads_data
+from fewfit.cli.training import read_training, with_targets
+
+if TYPE_CHECKING:
+    from fewfit.validation.comparison import Standing
+    from fewfit.validation.samples import Samples
+
+
+@reads_data
+def compare(
+    data: Data,
+    reading: Reading,
+    target: Targets = None,
+    groups: Groups = None,
+    preprocess: Preprocess = None,
+    scale: Scale = False,
+    classes: Classes = None,
+    keep_labels: KeepLabels = False,
+    json: Json = False,
+) -> None:
+    """Rank every method on the same folds, and say which differences are within noise.
+
+    \b
+    Examples:
+      fewfit compare spectra.csv --target fat
+      fewfit compare spectra.csv --labels assays.csv --target fat --preprocess snv --json
+    """
+    from fewfit.report.wording import merits
+    from fewfit.validation.comparison import rank
+
+    training = read_training(data, reading, target, groups, classes, keep_labels, json)
+    results = []
+    for samples in training.sets:
+        models = {name: _model(name, samples, preprocess, scale) for name in methods.suitable(samples.has_classes)}
+        try:
+            standings, refusals = rank(models, samples)
+        except ValueError as error:
+            raise ValueError(f"{data}: methods cannot be compared on {samples.target!r}: {error}") from error
+        warn(*(f"{name} is left out: {reason}" for name, reason in refusals.items()))
+        ranking = [
+            {"method": each.method, **merits(each.score, samples), "within_noise_of_best": each.within_noise_of_best}
+            for each in standings
+        ]
+        results.append({"target": samples.target, "ranking": ranking, "not_compared": refusals})
+        if not json:
+            _show(standings, samples)
+    if json:
+        show_json(with_targets(training.values, results))
+
+
+def _model(name: str, samples: "Samples", preprocess: str | None, scale: bool) -> Any:
+    """The method, with whichever of the options apply to it."""
+    scalable = "scale" in methods.build(name, samples.has_classes).get_params()
+    treatments = None if name == methods.DEFAULT else preprocess
+    return methods.build(name, samples.has_classes, preprocess=treatments, scale=scale and scalable)
+
+
+def _show(standings: "list[Standing]", samples: "Samples") -> None:
+    from fewfit.report import wording
+
+    show("", f"Errors for {samples.target}, from {wording.validation_text(samples)}:")
+    show("", *aligned(wording.ranking_rows(standings, samples), left=(0, 3)))
+    show("", wording.ranking_conclusion(standings, samples))

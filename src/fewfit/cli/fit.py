@@ -1,0 +1,146 @@
+"""`fewfit fit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fewfit.cli import methods
+from fewfit.cli.console import aligned, show, show_json, tell
+from fewfit.cli.options import (
+    Classes,
+    Data,
+    Groups,
+    Json,
+    KeepLabels,
+    Preprocess,
+    Reading,
+    Scale,
+    Targets,
+    option,
+    reads_data,
+)
+from fewfit.cli.output import check_outputs
+from fewfit.cli.training import Training, read_training, with_targets
+
+if TYPE_CHECKING:
+    from fewfit.arrays import Array
+    from fewfit.validation.samples import Samples
+    from fewfit.validation.verdict import Verdict
+
+_MOST_UNLABELLED = 500
+
+
+@reads_data
+def fit(
+    data: Data,
+    reading: Reading,
+    target: Targets = None,
+    output: Annotated[Path | None, option("-o", "--output", metavar="FILE", help="Save the model here.")] = None,
+    report: Annotated[Path | None, option("--report", metavar="FILE", help="Write a one-page HTML report.")] = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of {', '.join(methods.METHODS)}.")
+    ] = methods.DEFAULT,
+    groups: Groups = None,
+    components: Annotated[int | None, option("--components", metavar="K", help="Fix the number of components.")] = None,
+    preprocess: Preprocess = None,
+    scale: Scale = False,
+    classes: Classes = None,
+    keep_labels: KeepLabels = False,
+    json: Json = False,
+) -> None:
+    """Fit a model to the labelled rows, and say how far it can be trusted.
+
+    \b
+    Examples:
+      fewfit fit spectra.csv --target fat -o fat.fewfit
+      fewfit fit spectra.csv --labels assays.xlsx --target fat -o fat.fewfit --report fat.html
+      fewfit fit spectra.csv --target fat --method pls --preprocess snv,d1 -o fat.fewfit
+      fewfit fit photos/ -o rooms.fewfit
+    """
+    from fewfit.estimators.calibration import Calibration
+    from fewfit.features.images import featurizer_name
+    from fewfit.io.images import is_image_folder
+    from fewfit.io.model_file import save
+    from fewfit.report.wording import verdict_values
+
+    name = methods.method_name(method)
+    check_outputs([output, report], [data, reading.labels])
+    classes = methods.METHODS[name].predicts_classes if classes is None else classes
+    training = read_training(data, reading, target, groups, classes, keep_labels, json)
+    settings = {"preprocess": preprocess, "scale": scale, "components": components}
+    verdicts = [_calibrate(name, settings, samples, data) for samples in training.sets]
+    if output:
+        featurizer = featurizer_name(reading.featurizer) if is_image_folder(data) else None
+        models = {verdict.samples.target: verdict.fitted for verdict in verdicts}
+        save(Calibration(models, training.table.features, training.kept.features, featurizer), output)
+    description = _description(name, settings, verdicts)
+    if report:
+        _write_report(report, training, verdicts, description, [data, reading.labels])
+    if json:
+        show_json(with_targets(training.values | {"method": name}, [verdict_values(each) for each in verdicts]))
+    else:
+        show(f"Method    {description}")
+        for verdict in verdicts:
+            _show(verdict, training.table.features[training.kept.features])
+    tell(f"Saved the model to {output}" if output else "The model was not saved; add -o FILE to keep it.")
+    if report:
+        tell(f"Wrote the report to {report}")
+
+
+def _calibrate(name: str, settings: dict[str, Any], samples: "Samples", data: Path) -> "Verdict":
+    from fewfit.validation.verdict import calibrate
+
+    model = methods.build(name, samples.has_classes, **settings)
+    try:
+        return calibrate(model, samples)
+    except ValueError as error:
+        raise ValueError(f"{data}: {name} cannot be fitted to {samples.target!r}: {error}") from error
+
+
+def _description(name: str, settings: dict[str, Any], verdicts: "list[Verdict]") -> str:
+    parts = [f"{name}: {methods.METHODS[name].title}"]
+    estimators = [verdict.fitted.estimator for verdict in verdicts]
+    if hasattr(estimators[0], "n_components_"):
+        parts.append("components: " + ", ".join(str(estimator.n_components_) for estimator in estimators))
+    if settings["preprocess"]:
+        parts.append(f"after {settings['preprocess']}")
+    if settings["scale"]:
+        parts.append("features scaled")
+    return "; ".join(parts)
+
+
+def _show(verdict: "Verdict", features: "Array") -> None:
+    from fewfit.report import wording
+
+    if summary := wording.summary_lines(verdict, features):
+        show("", *summary)
+    if confusion := wording.confusion_rows(verdict):
+        show("", *aligned(confusion))
+    show("", wording.headline(verdict), *wording.findings(verdict), *wording.cautions(verdict))
+
+
+def _write_report(
+    path: Path, training: Training, verdicts: "list[Verdict]", method: str, inputs: list[Path | None]
+) -> None:
+    import numpy as np
+
+    from fewfit.io.output import atomic_write
+    from fewfit.linalg.subset import select
+    from fewfit.report.page import report_page
+
+    table, used = training.table, training.kept.features
+    features = (table.features if table.axis is None else table.axis)[used]
+    others = select(table.X, np.flatnonzero(~training.kept.rows)[:_MOST_UNLABELLED], used)
+
+    def without_folders(text: str) -> str:
+        """A report is handed on, and where its inputs were kept is nobody else's business."""
+        for file in filter(None, inputs):
+            text = text.replace(str(file), file.resolve().name) if len(file.parts) > 1 else text
+        return text
+
+    facts = [(heading, without_folders(text)) for heading, text in [*training.roles, ("Method", method)]]
+    warnings = [without_folders(warning) for warning in training.values["warnings"]]
+    page = report_page(verdicts, features, unlabelled=np.asarray(others), facts=facts, warnings=warnings)
+    with atomic_write(path) as file:
+        file.write(page.encode())

@@ -1,0 +1,115 @@
+"""The arguments and options that several commands share."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fewfit.cli.console import warn
+
+if TYPE_CHECKING:
+    from fewfit.io.table import Table
+
+
+def option(*names: str, metavar: str | None = None, help: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+Data = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A table, an instrument file, or a folder of files or images.")
+]
+Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
+CsvOutput = Annotated[
+    Path | None, option("-o", "--output", metavar="FILE", help="Write the CSV here instead of printing it.")
+]
+Targets = Annotated[
+    list[str] | None, option("--target", "-t", metavar="NAME", help="The column to predict; repeat it for several.")
+]
+Groups = Annotated[
+    str | None,
+    option("--groups", metavar="NAME", help="A column, such as the batch, whose rows are held out together."),
+]
+Classes = Annotated[
+    bool | None, option("--classes/--numbers", help="Whether a numeric target's values are classes or amounts.")
+]
+KeepLabels = Annotated[
+    bool, option("--keep-labels", help="Fit labels that look like a missing code, such as a lone 0.")
+]
+Preprocess = Annotated[
+    str | None,
+    option("--preprocess", metavar="STEPS", help="For classical methods: snv, msc, smooth, d1 or d2, as in snv,d1."),
+]
+Scale = Annotated[bool, option("--scale", help="For classical methods: scale each feature to unit variance.")]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file is laid out, where that is not plain from the file, and which of its rows to use."""
+
+    id_column: Annotated[str | None, option("--id", metavar="NAME", help="The column of sample ids.")] = None
+    missing: Annotated[list[str] | None, option("--missing", metavar="CODE", help="A code for a missing value.")] = None
+    sheet: Annotated[str | None, option("--sheet", metavar="NAME", help="The sheet, variable or block to read.")] = None
+    transpose: Annotated[bool | None, option("--transpose/--no-transpose", help="Whether samples are columns.")] = None
+    header_row: Annotated[int | None, option("--header-row", metavar="N", help="The header's row; 0 for none.")] = None
+    decimal: Annotated[str | None, option("--decimal", metavar="MARK", help="The decimal mark: . or ,")] = None
+    where: Annotated[list[str] | None, option("--where", metavar="NAME=VALUE", help="Use only these rows.")] = None
+
+    def stream(self, path: Path, featurizer: str | None) -> "Iterator[Table]":
+        """Successive blocks of the file's rows."""
+        from fewfit.io.conditions import rows_where
+        from fewfit.io.read import stream_tables
+
+        return rows_where(stream_tables(path, **self._options(), featurizer=featurizer), self.where or ())
+
+    def _options(self, reserved: Sequence[str | None] = ()) -> dict[str, Any]:
+        from fewfit.io.conditions import parsed
+
+        options = {name: value for name, value in asdict(self).items() if value is not None}
+        names = [*reserved, *options.get("exclude", ()), *dict(parsed(options.pop("where", ())))]
+        return options | {"exclude": [name for name in names if name is not None]}
+
+
+@dataclass(frozen=True)
+class Reading(Layout):
+    """A file's layout, with the choice of its features and labels."""
+
+    labels: Annotated[Path | None, option("--labels", metavar="FILE", help="Reference values, joined by id.")] = None
+    features: Annotated[
+        list[str] | None, option("--features", metavar="LIST", help="Names or ranges, as in 1100-1800,age.")
+    ] = None
+    exclude: Annotated[list[str] | None, option("--exclude", metavar="NAME", help="A column that is no feature.")] = (
+        None
+    )
+    featurizer: Annotated[
+        str | None, option("--featurizer", metavar="NAME", help="For images: histogram, dinov2 or a model's folder.")
+    ] = None
+
+    def read(self, path: Path, reserved: Sequence[str | None] = ()) -> "Table":
+        """Read `path`, keeping the `reserved` columns out of the features, and pass on the reader's warnings."""
+        from fewfit.io.conditions import rows_where
+        from fewfit.io.read import read_table
+
+        (table,) = rows_where([read_table(path, **self._options(reserved))], self.where or ())
+        warn(*table.warnings)
+        return table
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer each field of the command's `reading` parameter as an option of its own."""
+    parameters = dict(inspect.signature(command).parameters)
+    kind = parameters.pop("reading").annotation
+    fields = inspect.signature(kind).parameters
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        reading = kind(**{name: values.pop(name) for name in fields})
+        command(reading=reading, **values)
+
+    offered = [item.replace(kind=item.KEYWORD_ONLY) for item in (*parameters.values(), *fields.values())]
+    vars(run)["__signature__"] = inspect.Signature(offered)
+    run.__annotations__ = {item.name: item.annotation for item in offered}
+    return run

@@ -1,0 +1,59 @@
+"""`fewfit predict`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fewfit.cli.console import tell, warn
+from fewfit.cli.options import CsvOutput, Data, Layout, reads_data
+from fewfit.cli.output import check_outputs, write_csv
+from fewfit.report.text import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@reads_data
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `fewfit fit`.")],
+    data: Data,
+    reading: Layout,
+    output: CsvOutput = None,
+    coverage: Annotated[float, typer.Option(metavar="P", help="The share of true values that intervals hold.")] = 0.9,
+) -> None:
+    """Predict new samples, with an interval and an outlier flag.
+
+    The CSV has the columns id, prediction, lower, upper and outlier. A class has a probability in place of an interval.
+
+    \b
+    Examples:
+      fewfit predict fat.fewfit new.csv
+      fewfit predict fat.fewfit scans/ -o results.csv --coverage 0.95
+    """
+    from fewfit.io.predictions import load_calibration, on_features_of, prediction_table
+
+    check_outputs([output], [model, data])
+    calibration = load_calibration(model)
+    counts: Counter[str] = Counter()
+
+    def blocks() -> "Iterator[pd.DataFrame]":
+        told: set[str] = set()
+        for block in reading.stream(data, calibration.featurizer):
+            table = on_features_of(calibration, block)
+            warn(*(warning for warning in table.warnings if warning not in told))
+            told.update(table.warnings)
+            frame = prediction_table(calibration, table, coverage)
+            blank = frame.iloc[:, 1].isna()
+            counts.update(rows=len(frame), blank=int(blank.sum()), unusual=int((frame["outlier"] & ~blank).sum()))
+            yield frame
+
+    write_csv(blocks(), output)
+    if counts["blank"]:
+        warn(f"no prediction for {counted(counts['blank'], 'row')} with an empty scan or missing values")
+    if counts["unusual"]:
+        warn(f"flagged {counts['unusual']:,} of {counted(counts['rows'], 'row')} as unlike the training samples")
+    if output:
+        tell(f"Wrote {counted(counts['rows'], 'row')} to {output}")

@@ -1,0 +1,49 @@
+"""`fewfit select`."""
+
+from typing import Annotated
+
+import typer
+
+from fewfit.cli.console import tell, warn
+from fewfit.cli.options import CsvOutput, Data, Reading, option, reads_data
+from fewfit.cli.output import check_outputs, write_csv
+from fewfit.report.text import counted
+
+
+@reads_data
+def select(
+    data: Data,
+    reading: Reading,
+    n: Annotated[int, typer.Option("-n", metavar="N", min=1, help="How many samples to choose.")] = 10,
+    target: Annotated[
+        list[str] | None, option("--target", "-t", metavar="NAME", help="Rows with a value here are already labelled.")
+    ] = None,
+    labelled: Annotated[
+        list[str] | None, option("--labelled", metavar="IDS", help="Ids that are already labelled, as in a1,a2.")
+    ] = None,
+    output: CsvOutput = None,
+) -> None:
+    """Choose the samples that are most worth labelling, the most useful first.
+
+    \b
+    Examples:
+      fewfit select spectra.csv -n 10
+      fewfit select spectra.csv -n 5 --labels assays.csv --target fat -o next.csv
+    """
+    import pandas as pd
+
+    from fewfit.io.pool import already_labelled, sample_pool
+    from fewfit.selection import select_samples
+
+    check_outputs([output], [data, reading.labels])
+    if reading.labels and not target:
+        raise ValueError(f"{reading.labels}: name the column that holds the labels with --target")
+    table = reading.read(data, target or ())
+    pool = sample_pool(table)
+    known, warnings = already_labelled(table, pool.ids, target or (), labelled or ())
+    warn(*pool.warnings, *warnings)
+    if n > len(pool.ids) - len(known):
+        raise ValueError(f"{data}: {n} samples cannot be chosen from {len(pool.ids) - len(known)} unlabelled ones")
+    chosen = select_samples(pool.X, n, labelled=known)
+    write_csv([pd.DataFrame({"id": pool.ids[chosen]})], output)
+    tell(f"Chose {len(chosen)} of {counted(len(pool.ids), 'sample')}, of which {len(known):,} had a label already.")

@@ -1,0 +1,65 @@
+"""The steps that `fit` and `compare` share: read the labelled samples, and say what was taken for what."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fewfit.cli.console import aligned, show, tell, warn
+from fewfit.cli.options import Reading
+
+if TYPE_CHECKING:
+    from fewfit.io.table import Table
+    from fewfit.io.training import Usable
+    from fewfit.validation.samples import Samples
+
+
+class Training(NamedTuple):
+    table: "Table"
+    sets: "list[Samples]"
+    kept: "Usable"
+    roles: list[tuple[str, str]]
+    values: dict[str, Any]
+
+
+def read_training(
+    data: Path,
+    reading: Reading,
+    targets: list[str] | None,
+    groups: str | None,
+    classes: bool | None,
+    keep_labels: bool,
+    json: bool,
+) -> Training:
+    """Read the samples and print the columns' roles, as a message if the result is to be JSON."""
+    from fewfit.io.description import roles, unused_columns
+    from fewfit.io.training import training_samples
+
+    table = reading.read(data, [*(targets or ()), groups])
+    sets, kept = training_samples(table, targets or [_only_target(table, data)], groups, classes, keep_labels)
+    warn(*kept.warnings)
+    rows = roles(table, sets, kept.features, groups)
+    (tell if json else show)(*aligned(rows, left=(0, 1)))
+    values = {
+        "file": table.source,
+        "n_features": len(kept.features),
+        "id_column": table.id_column,
+        "groups": groups and table.column_name(groups),
+        "left_out": unused_columns(table, sets, groups),
+        "warnings": [*table.warnings, *kept.warnings],
+    }
+    return Training(table, sets, kept, rows, values)
+
+
+def with_targets(values: dict[str, Any], results: list[dict[str, Any]]) -> dict[str, Any]:
+    """JSON with a result for each target, and the only target's also at the top."""
+    return values | (results[0] if len(results) == 1 else {}) | {"targets": results}
+
+
+def _only_target(table: "Table", data: Path) -> str:
+    from fewfit.io.images import is_image_folder
+    from fewfit.io.table import listed
+
+    names = list(table.columns.columns)
+    if len(names) == 1 and is_image_folder(data):
+        return str(names[0])
+    among = f", such as {listed(names)}" if names else ", and give --labels FILE if it is in another file"
+    raise ValueError(f"{table.source}: name the column to predict with --target{among}")

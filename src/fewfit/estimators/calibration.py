@@ -1,0 +1,133 @@
+"""What `fewfit fit` saves: fitted models, with all that it takes to apply them to new data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from fewfit.arrays import Array, Indices, Mask, Matrix
+from fewfit.estimators.labels import match_features
+from fewfit.estimators.outlier_screen import OutlierScreen
+
+_MOST_QUANTILES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorSpread:
+    """Quantiles of the sizes of cross-validated errors, evenly spaced and ending at the largest."""
+
+    quantiles: Array
+    n_groups: int
+
+    @classmethod
+    def of(cls, errors: Array, n_groups: int) -> "ErrorSpread":
+        count = min(len(errors), _MOST_QUANTILES)
+        return cls(np.sort(np.abs(errors))[np.arange(1, count + 1) * len(errors) // count - 1], n_groups)
+
+    def around(self, predictions: Array, coverage: float) -> Array:
+        """Intervals of shape (n_samples, 2)."""
+        return predictions[:, None] + np.array([-1, 1]) * self.half_width(coverage)
+
+    def half_width(self, coverage: float) -> float:
+        """A new error falls below the k-th smallest of n with probability k / (n + 1), whatever their distribution."""
+        level = coverage * (self.n_groups + 1) / self.n_groups
+        if level <= 1:
+            return float(np.quantile(self.quantiles, level, method="interpolated_inverted_cdf"))
+        # Too few errors reach that far into the tail, so take it to be Student's.
+        student = stdtrit(self.n_groups - 1, (1 + coverage) / 2) * np.sqrt(np.mean(self.quantiles**2))
+        return float(max(student, self.quantiles[-1]))
+
+
+@dataclass(frozen=True, eq=False)
+class TargetModel:
+    """The fitted model of one target. `screen` and `spread` are None where the model has flags or intervals itself."""
+
+    target: str
+    model: Any
+    screen: OutlierScreen | None = None
+    spread: ErrorSpread | None = None
+
+    @property
+    def estimator(self) -> Any:
+        """The model without its preprocessing."""
+        return self.model[-1] if hasattr(self.model, "steps") else self.model
+
+    @property
+    def has_classes(self) -> bool:
+        return hasattr(self.model, "classes_")
+
+    def treated(self, X: Matrix) -> Matrix:
+        """X after the preprocessing."""
+        return self.model[:-1].transform(X) if hasattr(self.model, "steps") else X
+
+    def predict_interval(self, X: Matrix, coverage: float = 0.9) -> Array:
+        if self.has_classes:
+            raise ValueError(f"{self.target} is a class, which has probabilities and no interval")
+        if not 0 < coverage < 1:
+            raise ValueError(f"coverage must lie between 0 and 1, as 0.9 does, but is {coverage}")
+        if self.spread is None:
+            return np.asarray(self.model.predict_interval(X, coverage=coverage))
+        return self.spread.around(np.asarray(self.model.predict(X)), coverage)
+
+    def flag_outliers(self, X: Matrix) -> Mask:
+        return np.asarray((self.model if self.screen is None else self.screen).flag_outliers(X))
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Models for one or several targets, as `fewfit fit` saves them and `fewfit.load` returns them.
+
+    X is a DataFrame, whose columns are matched by label, or an array with the training file's features in order.
+    With several targets, each result gains an axis of length n_targets after the samples.
+
+    Attributes
+    ----------
+    models : dict from each target's name to its `TargetModel`
+    features : array of shape (n_features,)
+        The training file's features.
+    used : array of shape (n_used,)
+        The positions of those that the models use: the ones that were complete.
+    featurizer : str or None
+        What turns an image into these features.
+    """
+
+    models: dict[str, TargetModel]
+    features: Array
+    used: Indices
+    featurizer: str | None = None
+
+    def predict(self, X: Matrix) -> Array:
+        """Predictions of shape (n_samples,)."""
+        X = self.inputs(X)
+        return _side_by_side([each.model.predict(X) for each in self.models.values()])
+
+    def predict_interval(self, X: Matrix, coverage: float = 0.9) -> Array:
+        """Lower and upper limits, of shape (n_samples, 2)."""
+        X = self.inputs(X)
+        return _side_by_side([each.predict_interval(X, coverage) for each in self.models.values()])
+
+    def predict_proba(self, X: Matrix) -> Array:
+        """Probabilities of shape (n_samples, n_classes), the classes in alphabetical order."""
+        each, *others = self.models.values()
+        if others or not each.has_classes:
+            raise ValueError("probabilities need a single target that is a class; see `models` for each target's model")
+        return np.asarray(each.model.predict_proba(self.inputs(X)))
+
+    def flag_outliers(self, X: Matrix) -> Mask:
+        """True, shape (n_samples,), for the rows that are unlike the training rows of any target."""
+        X = self.inputs(X)
+        return np.asarray(np.any([each.flag_outliers(X) for each in self.models.values()], axis=0))
+
+    def inputs(self, X: Matrix) -> Matrix:
+        """The columns of X that the models use, shape (n_samples, n_used)."""
+        if hasattr(X, "columns"):
+            has_labels = not str(self.features[0]).startswith("#") and list(X.columns) != list(range(X.shape[1]))
+            X = (X.iloc[:, match_features(self.features[self.used], X.columns)] if has_labels else X).to_numpy()
+        if len(self.used) < len(self.features) and np.shape(X)[1:] == self.features.shape:
+            return np.asarray(X)[:, self.used]
+        return X
+
+
+def _side_by_side(results: list[Array]) -> Array:
+    return results[0] if len(results) == 1 else np.stack(results, axis=1)

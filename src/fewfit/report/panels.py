@@ -1,0 +1,106 @@
+"""Which plots a report shows, and the captions that tell a newcomer how to read them."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewfit.arrays import Array
+from fewfit.report.error_plots import plot_confusion, plot_error_by_components, plot_losses
+from fewfit.report.feature_plots import plot_coefficients, plot_spectra, plot_vip
+from fewfit.report.sample_plots import plot_outlier_map, plot_predictions, plot_residuals, plot_scores
+from fewfit.report.text import counted
+from fewfit.validation import diagnostics
+from fewfit.validation.verdict import Check, Verdict
+
+
+class Panel(NamedTuple):
+    title: str
+    caption: str
+    draw: Callable[..., object]
+
+
+def accuracy_panels(verdict: Verdict, check: Check, intervals: Array | None) -> Iterator[Panel]:
+    samples, predictions = verdict.samples, check.held_out.predictions
+    if intervals is None:
+        validation = check.held_out.validation
+        yield Panel(
+            "Confusion matrix",
+            "Each scan was classified by a model that had not seen its sample. Those on the diagonal are right.",
+            partial(plot_confusion, validation.confusion, validation.classes),
+        )
+    else:
+        suspect = np.isin(samples.ids, [suspect.id for suspect in check.suspects])
+        naming: dict[str, Any] = {"suspect": suspect, "ids": samples.ids, "target": samples.target}
+        covered = np.mean((intervals[:, 0] <= samples.y) & (samples.y <= intervals[:, 1]))
+        yield Panel(
+            "Predicted against measured",
+            "Each sample was predicted by a model that had not seen it, and a perfect one lies on the line. "
+            f"The bars are 90% intervals; {covered:.0%} of them hold the measured value.",
+            partial(plot_predictions, samples.y, predictions, intervals, **naming),
+        )
+        yield Panel(
+            "Residuals",
+            "The band is the typical error. A slope or a curve means that some part of the range is predicted worse.",
+            partial(plot_residuals, samples.y, predictions, **naming),
+        )
+    errors = (check.training.error, check.held_out.error, check.guessing.error)
+    yield Panel(
+        "Training and held-out loss",
+        "Expect the held-out error on new samples. The training error is measured on the samples that were fitted.",
+        partial(plot_losses, *errors, classes=samples.has_classes),
+    )
+
+
+def data_panels(verdict: Verdict, features: Array, unlabelled: Array | None) -> Iterator[Panel]:
+    samples = verdict.samples
+    examples = diagnostics.example_rows(samples)
+    effects = diagnostics.feature_effects(verdict, examples)
+    if features.dtype.kind == "f" and len(features) > 1:
+        yield Panel(
+            "Spectra and the bands that matter",
+            "The labelled scans. The darker the shading, the more that band moves the prediction.",
+            partial(plot_spectra, features, examples, effects),
+        )
+    else:
+        yield Panel(
+            "Features that matter",
+            "How far the prediction moves when a feature rises by its standard deviation.",
+            partial(plot_coefficients, features, effects, label="Effect"),
+        )
+    distances = diagnostics.outlier_distances(verdict, unlabelled)
+    yield Panel(
+        "Outlier map",
+        "A scan beyond either dashed line is unlike the labelled ones. Predictions for such scans are flagged.",
+        partial(plot_outlier_map, distances, labelled=np.arange(len(distances)) < len(samples.y), ids=samples.ids),
+    )
+    if hasattr(verdict.fitted.estimator, "rmse_path_"):
+        yield from _component_panels(verdict, features)
+
+
+def _component_panels(verdict: Verdict, features: Array) -> Iterator[Panel]:
+    estimator, samples = verdict.fitted.estimator, verdict.samples
+    yield Panel(
+        "Error by component count",
+        f"The ring marks the model's {counted(estimator.n_components_, 'component')}.",
+        partial(plot_error_by_components, diagnostics.error_by_components(verdict), estimator.n_components_),
+    )
+    if estimator.n_components_ == 0:
+        return
+    components = estimator.components(verdict.fitted.treated(samples.X), samples.y)
+    yield Panel(
+        "Scores",
+        "The labelled samples as the model sees them. Neighbours have similar scans.",
+        partial(plot_scores, components.scores, samples.y, target=samples.target),
+    )
+    yield Panel(
+        "Variable importance (VIP)",
+        "Features above 1 contribute more than the average one.",
+        partial(plot_vip, features, components.vip),
+    )
+    yield Panel(
+        "Coefficients",
+        "With 95% jackknife intervals. Where an interval holds zero, the coefficient's sign is in doubt.",
+        partial(plot_coefficients, features, estimator.coef_, diagnostics.jackknife_intervals(verdict)),
+    )

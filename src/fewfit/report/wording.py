@@ -1,0 +1,164 @@
+"""The verdict on a model, in plain words for people and as plain values for scripts."""
+
+from typing import Any
+
+import numpy as np
+
+from fewfit.arrays import Array
+from fewfit.report.text import counted, inert, number
+from fewfit.validation.comparison import BASELINE, Standing
+from fewfit.validation.diagnostics import least_squares_summary
+from fewfit.validation.held_out import Score
+from fewfit.validation.samples import Samples
+from fewfit.validation.suspects import Suspect
+from fewfit.validation.verdict import Check, Verdict
+
+_MOST_SUSPECTS = 5
+_MOST_CLASSES = 15
+_MERITS = ["rmse", "bias", "sep", "r2", "rpd"]
+_CLASS_MERITS = ["error_rate", "balanced_accuracy"]
+
+
+def headline(verdict: Verdict) -> str:
+    """The conclusion, in one sentence."""
+    target, guess = verdict.samples.target, guess_name(verdict.samples)
+    if verdict.check is None:
+        return f"The model for {target} could not be checked: {verdict.obstacle.rstrip('.')}."
+    return {
+        "better": f"The model predicts {target} better than {guess}.",
+        "unclear": f"The model for {target} may be no better than {guess}: its lead is within noise.",
+        "no better": f"The model for {target} is no better than {guess}. Do not rely on it.",
+    }[verdict.check.skill]
+
+
+def findings(verdict: Verdict) -> list[str]:
+    """The evidence for the headline, a sentence an item."""
+    samples, check = verdict.samples, verdict.check
+    if check is None:
+        return ["Label more samples before you rely on it."]
+    training, held_out, guessed = (
+        error_text(s.error, samples) for s in (check.training, check.held_out, check.guessing)
+    )
+    if samples.has_classes:
+        error = f"It misclassifies {held_out} of the samples that it has not seen"
+        error += f" (balanced accuracy {error_text(check.held_out.validation.balanced_accuracy, samples)})"
+    else:
+        error = (
+            f"Its typical error (RMSE) on samples that it has not seen is {held_out}, in the units of {samples.target}"
+        )
+    return [
+        f"{error}, against {guessed} for {guess_name(samples)}.",
+        f"That comes from {validation_text(samples)}. The training error, which flatters any model, is {training}.",
+    ]
+
+
+def cautions(verdict: Verdict) -> list[str]:
+    """The labels that look wrong, and what else the user should act on."""
+    samples, check = verdict.samples, verdict.check
+    if check is None:
+        return []
+    lines = [_suspicion(suspect, check) for suspect in check.suspects[:_MOST_SUSPECTS]]
+    if len(check.suspects) > _MOST_SUSPECTS:
+        lines.append(f"{len(check.suspects) - _MOST_SUSPECTS:,} more labels look wrong; --json lists them all.")
+    if not samples.testable.all():
+        untested = np.setdiff1d(samples.y, samples.y[samples.testable])
+        lines.append(f"These classes have too few samples to be checked: {', '.join(untested)}.")
+    return lines
+
+
+def _suspicion(suspect: Suspect, check: Check) -> str:
+    if isinstance(suspect.expected, str):
+        return f"Check sample {suspect.id}: it is labelled {suspect.label}, but looks like {suspect.expected}."
+    expected = number(suspect.expected, min(check.held_out.error, abs(suspect.expected)))
+    return (
+        f"Check sample {suspect.id}: it is labelled {suspect.label:g}, but the other samples predict {expected}. "
+        "Its label or its scan looks wrong."
+    )
+
+
+def summary_lines(verdict: Verdict, features: Array) -> list[str]:
+    """The least-squares analysis, for the models that have one. Of an exact fit, only the reason that there is none."""
+    summary = least_squares_summary(verdict, (inert(str(name)) for name in features))
+    return [] if summary is None else str(summary).splitlines() if summary.df_residual else summary.notes
+
+
+def confusion_rows(verdict: Verdict) -> list[list[str]]:
+    """The held-out confusion matrix with its headings, where there is one and it is small enough to print."""
+    if verdict.check is None or not verdict.samples.has_classes:
+        return []
+    validation = verdict.check.held_out.validation
+    if len(validation.classes) > _MOST_CLASSES:
+        return []
+    counts = [[name, *map(str, row)] for name, row in zip(validation.classes, validation.confusion, strict=True)]
+    return [["labelled \\ predicted", *validation.classes], *counts]
+
+
+def guess_name(samples: Samples) -> str:
+    return "guessing the commonest class" if samples.has_classes else "predicting the mean"
+
+
+def error_text(error: float, samples: Samples) -> str:
+    return f"{error:.1%}".replace(".0%", "%") if samples.has_classes else number(error)
+
+
+def validation_text(samples: Samples) -> str:
+    """How the samples were held out."""
+    n_units = len(np.unique(samples.units[samples.testable]))
+    by_sample = samples.units.max() + 1 == samples.n_samples
+    units = counted(n_units, "sample" if by_sample else "group")
+    how = f"each of {units} in turn" if len(samples.folds) == n_units else f"{units} in {len(samples.folds)} folds"
+    return f"cross-validation, holding out {how}"
+
+
+def merits(score: Score, samples: Samples) -> dict[str, float]:
+    """The figures of merit of a cross-validated score."""
+    if score.validation is None:
+        return {"error_rate" if samples.has_classes else "rmse": score.error}
+    return {
+        name: float(getattr(score.validation, name)) for name in (_CLASS_MERITS if samples.has_classes else _MERITS)
+    }
+
+
+def verdict_values(verdict: Verdict) -> dict[str, Any]:
+    """The verdict for JSON."""
+    samples, check = verdict.samples, verdict.check
+    values: dict[str, Any] = {
+        "target": samples.target,
+        "task": "classification" if samples.has_classes else "regression",
+        "n_samples": samples.n_samples,
+        "n_scans": len(samples.y),
+        "verdict": headline(verdict),
+        "skill": "unchecked" if check is None else check.skill,
+    }
+    if check is not None:
+        loss = "error_rate" if samples.has_classes else "rmse"
+        values |= merits(check.held_out, samples)
+        values |= {f"baseline_{loss}": check.guessing.error, f"training_{loss}": check.training.error}
+        values |= {"n_folds": len(samples.folds), "suspect_labels": [suspect._asdict() for suspect in check.suspects]}
+        if samples.has_classes:
+            values |= {"classes": check.held_out.validation.classes, "confusion": check.held_out.validation.confusion}
+    return values
+
+
+def ranking_rows(standings: list[Standing], samples: Samples) -> list[list[str]]:
+    """A comparison as a table, headings first."""
+    headings = ["Error rate", "Balanced accuracy"] if samples.has_classes else ["RMSE", "R²"]
+    rows = [["Method", *headings, "Against the best"]]
+    for place, (method, score, tied) in enumerate(standings):
+        values = merits(score, samples)
+        if samples.has_classes:
+            cells = [f"{values[name]:.1%}" if name in values else "" for name in _CLASS_MERITS]
+        else:
+            cells = [number(score.error, standings[0].score.error), f"{values['r2']:z.2f}" if "r2" in values else ""]
+        standing = "best" if place == 0 else "within noise" if tied else "worse"
+        rows.append([f"({guess_name(samples)})" if method == BASELINE else method, *cells, standing])
+    return rows
+
+
+def ranking_conclusion(standings: list[Standing], samples: Samples) -> str:
+    best, *tied = (standing.method for standing in standings if standing.within_noise_of_best)
+    if BASELINE in (best, *tied):
+        return f"No method is clearly better than {guess_name(samples)}."
+    if not tied:
+        return f"{best} is better than every other method, by more than noise."
+    return f"{best} has the smallest error, but its lead over {', '.join(tied)} is within noise."

@@ -1,0 +1,59 @@
+"""Grouping unlabelled samples, and measuring how well the groups hold together."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+from fewfit.arrays import Array, Indices, Matrix
+from fewfit.estimators.corrected_pca import CorrectedPCA
+from fewfit.linalg.blocks import take_rows
+from fewfit.validation.samples import spaced
+
+_MOST_VALUES = 10_000_000
+
+
+class Clustering(NamedTuple):
+    """Groups are numbered from 0, the largest first.
+
+    Attributes
+    ----------
+    groups : array of shape (n_samples,)
+    scores : array of shape (n_samples, n_components)
+    within, between : arrays of shape (n_groups,)
+        The mean cosine, after centring, between two of a group's samples, and between one of them and an outsider.
+    """
+
+    groups: Indices
+    scores: Array
+    within: Array
+    between: Array
+
+
+def cluster_samples(X: Matrix, n_groups: int, n_components: int | None = None) -> Clustering:
+    """k-means on the principal component scores, by default as many as there are groups."""
+    n_samples, n_features = X.shape
+    if n_groups >= n_samples:
+        raise ValueError(f"{n_groups} groups need more than {n_groups} samples, but there are {n_samples}")
+    scores = np.asarray(CorrectedPCA(n_components or min(n_groups, n_features, max(n_samples - 2, 1))).fit_transform(X))
+    if len(np.unique(scores.round(12 - int(np.log10(np.abs(scores).max() or 1))), axis=0)) < n_groups:
+        raise ValueError(f"there are fewer than {n_groups} different samples")
+    found = KMeans(n_groups, n_init=10, random_state=0).fit_predict(scores)
+    sizes, first = np.bincount(found), np.unique(found, return_index=True)[1]
+    groups = np.argsort(np.lexsort((first, -sizes)))[found]
+    # Large data is represented by evenly spaced rows.
+    rows = spaced(n_samples, max(_MOST_VALUES // n_features, 100))
+    return Clustering(groups, scores, *_similarities(take_rows(X, rows).astype(float), groups[rows], n_groups))
+
+
+def _similarities(X: Array, groups: Indices, n_groups: int) -> tuple[Array, Array]:
+    """Sums of cosines over pairs are inner products of sums of unit vectors, so no pair is ever formed."""
+    X -= X.mean(axis=0)
+    lengths = np.linalg.norm(X, axis=1)
+    members = groups == np.arange(n_groups)[:, None]
+    sums = (members / np.where(lengths > 0, lengths, 1)) @ X
+    cosines, sizes = sums @ sums.T, members.sum(axis=1)
+    own = np.diag(cosines)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        within = np.where(sizes > 1, (own - (members & (lengths > 0)).sum(axis=1)) / (sizes * (sizes - 1)), np.nan)
+        return within, (cosines.sum(axis=1) - own) / (sizes * (len(X) - sizes))

@@ -1,0 +1,92 @@
+"""The labelled rows of one target, and the folds on which the commands judge a model of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fewfit.arrays import Array, Indices, Mask, Matrix
+from fewfit.linalg.subset import select
+from fewfit.methods.folds import Folds, make_folds
+from fewfit.validation.cross_validation import fit_clone
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Labelled scans.
+
+    Attributes
+    ----------
+    X : array of shape (n_scans, n_features)
+    y : array of shape (n_scans,)
+        Floats to predict a number, or text to predict a class.
+    ids : array of shape (n_scans,)
+        Scans of one sample share an id.
+    groups : array of shape (n_scans,) or None
+        Scans that are held out together. None when each stands alone.
+    target : str
+    """
+
+    X: Matrix
+    y: Array
+    ids: Array
+    groups: Array | None = None
+    target: str = "y"
+
+    @property
+    def has_classes(self) -> bool:
+        return self.y.dtype.kind != "f"
+
+    @cached_property
+    def units(self) -> Indices:
+        """Each scan's group, numbered from 0."""
+        return np.arange(len(self.y)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+
+    @cached_property
+    def sample_numbers(self) -> Indices:
+        """Each scan's sample, numbered from 0."""
+        return self.units if self.groups is None else np.unique(self.ids, return_inverse=True)[1]
+
+    @property
+    def n_samples(self) -> int:
+        return int(self.sample_numbers.max(initial=-1)) + 1
+
+    @cached_property
+    def testable(self) -> Mask:
+        """The scans that can be held out: all but the groups that hold the only examples of some class."""
+        if not self.has_classes:
+            return np.ones(len(self.y), dtype=bool)
+        homes = (np.unique(self.units[self.y == name]) for name in np.unique(self.y))
+        return ~np.isin(self.units, [home[0] for home in homes if len(home) == 1])
+
+    @cached_property
+    def folds(self) -> Folds:
+        """(train, test) rows: one group at a time up to 50, then 10 interleaved folds that share out each class."""
+        if not self.has_classes:
+            return make_folds(len(self.y), "auto", self.groups)
+        tested = np.flatnonzero(self.testable)
+        tested = tested[np.argsort(self.y[tested], kind="stable")]
+        if len(tested) == 0:
+            raise ValueError("each class has only one sample or group, so none can be held out")
+        dealt = make_folds(len(tested), "auto", self.units[tested])
+        return Folds(len(self.y), tested[dealt.tested], dealt.sizes)
+
+    def fit(self, model: Any) -> Any:
+        """A copy of `model`, fitted to these samples."""
+        return fit_clone(model, self.X, self.y, self.groups)
+
+    def take(self, rows: Indices) -> "Samples":
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, X=select(self.X, rows), y=self.y[rows], ids=self.ids[rows], groups=groups)
+
+
+def means_by(values: Array, numbers: Indices) -> Array:
+    """The mean of `values` for each of the `numbers` that occurs, in order."""
+    counts = np.bincount(numbers)
+    return np.asarray(np.bincount(numbers, values)[counts > 0] / counts[counts > 0])
+
+
+def spaced(count: int, most: int) -> Indices:
+    """At most `most` evenly spaced positions among `count`."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

@@ -1,0 +1,70 @@
+"""Finding the labels that the other samples contradict."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from fewfit.arrays import Array
+from fewfit.linalg.subset import select
+from fewfit.validation.held_out import Score, held_out
+from fewfit.validation.samples import Samples, means_by
+
+_FEWEST_SAMPLES = 6
+# Beyond this many samples one label barely moves the model, so the residuals can be judged as they are.
+_MOST_TO_REFIT = 200
+_CANDIDATE_DEVIATIONS = 2.5
+_FEWEST_DEVIATIONS = 5.0
+_RISK = 0.01
+_MOST_WRONG_CLASSES = 0.15
+
+
+class Suspect(NamedTuple):
+    id: str
+    label: float | str
+    expected: float | str
+
+
+def suspect_labels(model: Any, samples: Samples, score: Score) -> list[Suspect]:
+    """The samples whose labels lie far from what the others predict, the worst first."""
+    if len(score.unit_errors) < _FEWEST_SAMPLES:
+        return []
+    return _misclassified(samples, score) if samples.has_classes else _far_off(model, samples, score)
+
+
+def _misclassified(samples: Samples, score: Score) -> list[Suspect]:
+    """A miss says something about the label only where misses are rare, and every scan of the sample missed."""
+    if score.error > _MOST_WRONG_CLASSES:
+        return []
+    missed = means_by(samples.testable & (score.predictions != samples.y), samples.sample_numbers) == 1
+    rows = np.unique(samples.sample_numbers, return_index=True)[1][missed]
+    return [Suspect(str(samples.ids[row]), str(samples.y[row]), str(score.predictions[row])) for row in rows]
+
+
+def _far_off(model: Any, samples: Samples, score: Score) -> list[Suspect]:
+    """A wrong label spoils the others' predictions and hides among them, so judge it by a model that never saw it."""
+    numbers, labels = samples.sample_numbers, means_by(samples.y, samples.sample_numbers)
+    misses = np.abs(means_by(score.predictions, numbers) - labels)
+    worst = np.argsort(-misses, kind="stable")[: len(misses) // 5]
+    candidates = worst[misses[worst] > _CANDIDATE_DEVIATIONS * np.median(misses) / 0.6745]
+    if len(candidates) == 0:
+        return []
+    predictions = score.predictions
+    if len(misses) <= _MOST_TO_REFIT:
+        predictions = _predictions_without(model, samples, np.isin(numbers, candidates))
+    expected = means_by(predictions, numbers)
+    misses = np.abs(expected - labels)
+    others = np.delete(misses, candidates)
+    deviations = max(stdtrit(len(others) - 1, 1 - _RISK / (2 * len(misses))), _FEWEST_DEVIATIONS)
+    limit = max(deviations * np.sqrt(np.mean(others**2)), 1e-6 * np.abs(labels).max())
+    ids = samples.ids[np.unique(numbers, return_index=True)[1]]
+    return [Suspect(str(ids[i]), float(labels[i]), float(expected[i])) for i in candidates if misses[i] > limit]
+
+
+def _predictions_without(model: Any, samples: Samples, set_aside: Array) -> Array:
+    """Held-out predictions for every scan, from models that saw none of those set aside."""
+    others = samples.take(np.flatnonzero(~set_aside))
+    predictions = np.empty(len(set_aside))
+    predictions[~set_aside] = held_out(model, others).predictions
+    predictions[set_aside] = others.fit(model).predict(select(samples.X, np.flatnonzero(set_aside)))
+    return predictions

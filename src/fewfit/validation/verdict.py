@@ -1,0 +1,57 @@
+"""Fitting a model for one target, and judging whether it can be trusted."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fewfit.estimators.calibration import ErrorSpread, TargetModel
+from fewfit.estimators.outlier_screen import OutlierScreen
+from fewfit.validation.held_out import Score, guessing, held_out, score
+from fewfit.validation.samples import Samples
+from fewfit.validation.suspects import Suspect, suspect_labels
+
+_RISK = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """A model's error on held-out samples, beside its training error and that of guessing."""
+
+    training: Score
+    held_out: Score
+    guessing: Score
+    suspects: list[Suspect]
+
+    @property
+    def skill(self) -> Literal["better", "unclear", "no better"]:
+        if self.held_out.beats(self.guessing, _RISK):
+            return "better"
+        return "unclear" if self.held_out.error < 0.99 * self.guessing.error else "no better"
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """A fitted model with its check, or with the `obstacle` that kept it from being checked."""
+
+    samples: Samples
+    fitted: TargetModel
+    check: Check | None
+    obstacle: str = ""
+
+
+def calibrate(model: Any, samples: Samples) -> Verdict:
+    """Fit `model` (an estimator or pipeline) to the samples, cross-validate it, and give it intervals and a screen."""
+    final = samples.fit(model)
+    complete = hasattr(final, "flag_outliers")  # The default models have flags and intervals of their own.
+    needs_spread = not (complete or samples.has_classes)
+    try:
+        validated = held_out(model, samples)
+    except ValueError as error:
+        if needs_spread:
+            raise ValueError(f"its intervals come from cross-validation, which failed: {error}") from error
+        check, obstacle = None, str(error)
+    else:
+        training = score(final.predict(samples.X), samples)
+        check, obstacle = Check(training, validated, guessing(samples), suspect_labels(model, samples, validated)), ""
+    spread = ErrorSpread.of(validated.predictions - samples.y, len(validated.unit_errors)) if needs_spread else None
+    screen = None if complete else samples.fit(OutlierScreen())
+    return Verdict(samples, TargetModel(samples.target, final, screen, spread), check, obstacle)
