@@ -112,3 +112,8 @@ def test_a_folder_of_two_column_files(tmp_path):
     save(tmp_path / "a" / "0.csv", points[:-1])
     with pytest.raises(ValueError, match=r"0\.csv: it has 11 features"):
         read_table(tmp_path, labels=labels)
+
+
+def test_jcamp_repeats_of_values_and_in_tens(tmp_path):
+    (tmp_path / "a.jdx").write_bytes(jcamp("100A0T-5JS0\n150 5+1.5E+1").replace(b"NPOINTS=6", b"NPOINTS=14"))
+    np.testing.assert_allclose(read_table(tmp_path / "a.jdx").X[0] * 10, [10, 10, *range(-5, 6), 15])

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from table_files import AXIS, FAT, IDS, LABELS, X, assert_is_the_set, rows, save
 
@@ -133,6 +134,15 @@ def test_genes_in_rows(tmp_path, corner, gene):
     ]
     table = read_table(save(tmp_path / "a.tsv", cells, separator="\t"))
     assert (list(table.ids), list(table.features), table.X.tolist()) == (IDS, genes, X.tolist())
+
+
+def test_gene_symbols_in_rows_under_an_empty_corner(tmp_path, rng):
+    genes = [f"{first}{second}G1" for first in "ABCDEFG" for second in "KLMNOP"]
+    samples = ["ctrl_1", "ctrl_2", "dosed_1", "dosed_2"]
+    frame = pd.DataFrame(rng.random((42, 4)), index=genes, columns=samples)
+    for saved in (frame, frame.T):
+        table = read_table(save(tmp_path / "a.csv", saved.to_csv()))
+        assert (list(table.ids), list(table.features)) == (samples, genes)
 
 
 def test_classes_above_samples_in_columns(tmp_path):

@@ -14,7 +14,7 @@ import clevercsv
 import numpy as np
 from charset_normalizer import from_bytes
 
-from fewfit.io.grid import HEAD_ROWS, Body, Cells, Grid, head_of, parse_cells, text_grid
+from fewfit.io.grid import HEAD_ROWS, Body, Cells, Grid, head_of, parse_cells
 from fewfit.io.limits import MAX_COLUMNS, MAX_LINE, check_expansion, damage_named
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -104,7 +104,7 @@ def _records(path: Path, encoding: str, separator: str) -> Iterator[str]:
     for number, line in enumerate(lines, 1):
         if number == 1 and re.match('"?sep=', line):
             line = ""
-        if line.count(separator) > MAX_COLUMNS:
+        if len(line) > MAX_COLUMNS and line.count(separator) > MAX_COLUMNS:
             raise ValueError(f"{path}, row {number}: it is past the limit of {MAX_COLUMNS:,} columns")
         if '"' not in line:
             yield line.replace(separator, "\n")
@@ -128,8 +128,10 @@ def _parse(block: list[tuple[int, str]], body: Body) -> Cells:
     for row, record in block:
         length = record.count("\n") + 1
         if length != body.width:
-            length = min(length, max(body.width, record.rstrip().count("\n") + 1))
-            record = "\n".join((record + "\n" * body.width).split("\n", body.width)[: body.width])
+            record = record.rstrip()
+            excess = record.count("\n") + 1 - body.width
+            record = record.rsplit("\n", excess)[0] if excess > 0 else record + "\n" * -excess
+            length = min(length, body.width + max(excess, 0))
         if body.span:
             *leading, rest = record.split("\n", before)
             span, *trailing = rest.rsplit("\n", after)
@@ -148,5 +150,5 @@ def _parse(block: list[tuple[int, str]], body: Body) -> Cells:
     elif spans:
         columns += body.span
         edges = [edge + span.split("\n") for edge, span in zip(edges, spans, strict=True)]
-    text = np.frompyfunc(str.strip, 1, 1)(text_grid(edges, len(columns)))
+    text = np.frompyfunc(str.strip, 1, 1)(np.array(edges, dtype=object))
     return parse_cells(numbers, dict(zip(columns, np.transpose(text), strict=True)), body, rows, lengths)

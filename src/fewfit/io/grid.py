@@ -9,7 +9,7 @@ from fewfit.arrays import Array, Indices, Mask
 from fewfit.io.notation import Notation, spelt
 from fewfit.io.table import text_array
 
-BLOCK_CELLS = 2_000_000
+BLOCK_CELLS = 500_000
 HEAD_ROWS = 400
 
 
@@ -77,7 +77,7 @@ def head_of(rows: Iterable[list[str]]) -> list[list[str]]:
         if any(row) and not row[0].startswith("!"):
             n_cells += len(row) - row.count("")
             n_counted += 1
-        if n_counted >= HEAD_ROWS or len(head) >= 10 * HEAD_ROWS or (n_cells > 60_000 and n_counted >= 6):
+        if n_counted >= HEAD_ROWS or len(head) >= 10 * HEAD_ROWS or (n_cells > 40_000 and n_counted >= 5):
             break
     return head
 

@@ -4,9 +4,11 @@ Their reader libraries print, skip or shorten where a file is damaged, so each r
 """
 
 import io
+import logging
 import re
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ import pandas as pd
 
 from fewfit.arrays import Array
 from fewfit.extras import require
+from fewfit.io.jcamp_data import expanded
 from fewfit.io.limits import MAX_COLUMNS, damage_named
 from fewfit.io.names import axis_labels
 from fewfit.io.options import Options
@@ -24,31 +27,30 @@ QUANTITY = "quantity"
 # Absorbance, log reflectance, ATR, Kubelka-Munk, Raman, transmittance, reflectance, emission, single channel.
 _OPUS_BLOCKS = ("a", "logr", "atr", "km", "ra", "t", "r", "e", "sm")
 
+# It would tell standard error of harmless padding.
+logging.getLogger("spc_io").addHandler(logging.NullHandler())
+
 
 def read_jcamp(path: Path, options: Options) -> Table:
     jcamp = require("jcamp", "instruments")
     # The library trips over comments at the ends of lines, and over blanks in the name of the data's form.
-    lines = [
-        line.partition(b"$$")[0].strip(b" \t\x1a")
-        for line in path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
-    ]
-    lines = [line.replace(b" ", b"") if line.startswith(b"##XY") else line for line in lines if line]
-    with damage_named(path, "JCAMP-DX file"), redirect_stdout(io.StringIO()) as printed:
-        ends = [index for index, line in enumerate(lines) if re.match(rb"(?i)##END *=", line)]
-        if len(ends) < max(1, sum(line.upper().startswith(b"##TITLE") for line in lines)):
+    lines = [line.partition("$$")[0].strip(" \t\x1a") for line in path.read_text("utf-8-sig", "replace").split("\n")]
+    lines = [line.replace(" ", "") if line.startswith("##XY") else line for line in lines if line]
+
+    def labelled(pattern: str) -> list[int]:
+        return [index for index, line in enumerate(lines) if line[0] == "#" and re.match(f"(?i)##{pattern}", line)]
+
+    with damage_named(path, "JCAMP-DX file"), redirect_stdout(io.StringIO()):
+        if len(labelled("END *=")) < max(1, len(labelled("TITLE"))):
             raise ValueError("it lacks an ##END line")
-        if any(line.upper().startswith(b"##NTUPLES") for line in lines):
+        if labelled("NTUPLES"):
             raise ValueError(f"{path}: JCAMP-DX NTUPLES are not read; export the spectrum as XYDATA")
-        if any(float(line.partition(b"=")[2]) > MAX_COLUMNS for line in lines if line.upper().startswith(b"##NPOINTS")):
+        if any(float(lines[index].partition("=")[2]) > MAX_COLUMNS for index in labelled("NPOINTS")):
             raise ValueError(f"it claims more than {MAX_COLUMNS:,} points")
-        # Spectra that merely follow one another would each replace the one before, so they are read singly.
-        linked = any(re.match(rb"(?i)##DATA ?TYPE *= *LINK", line) for line in lines)
-        stops = [end + 1 for end in (ends[-1:] if linked else ends)]
-        parts = [jcamp.read(lines[start:stop]) for start, stop in zip([0, *stops], stops, strict=False)]
-        blocks = [block for part in parts for block in part.get("children", [part]) if len(block["y"])]
-        # Its X check also fails on sound files, and some writers close the data with a check value of 0.
-        if failed := re.search(r"Y-Check failed.*(?<! 0\.0)\.$", printed.getvalue(), re.MULTILINE):
-            raise ValueError(failed[0])
+        # Blocks are read singly: unless they are linked, the library lets each replace the one before.
+        bounds = pairwise([*(labelled("TITLE") or [0]), labelled("END *=")[-1] + 1])
+        blocks = [jcamp.read(expanded(lines[start:stop])) for start, stop in bounds]
+        blocks = [block for block in blocks if "xydata" in block] or [block for block in blocks if len(block["y"])]
         for block in blocks:
             if len(block["y"]) != block.get("npoints", len(block["x"])):
                 raise ValueError(f"it has {len(block['y'])} of its {block['npoints']} points")
@@ -98,10 +100,10 @@ def read_opus(path: Path, options: Options) -> Table:
 def _spectra(path: Path, axes: Sequence[Array], spectra: Sequence[Array], kind: str, quantity: str) -> Table:
     if not spectra or len(axes[0]) < 2 or not np.isfinite(axes[0]).all():
         raise ValueError("it holds no spectrum")
+    if not all(len(axis) == len(axes[0]) and np.allclose(axis, axes[0], rtol=1e-6) for axis in axes):
+        raise ValueError(f"{path}: its spectra are not all on one axis; export the ones that belong together")
     if any(len(spectrum) != len(axes[0]) for spectrum in spectra):
         raise ValueError("a spectrum is not as long as its axis")
-    if not all(np.allclose(axis, axes[0], rtol=1e-6) for axis in axes):
-        raise ValueError(f"{path}: its spectra are not all on one axis")
     ids = [path.stem] if len(spectra) == 1 else [f"{path.stem}:{number + 1}" for number in range(len(spectra))]
     features = text_array(axis_labels(np.asarray(axes[0], dtype=float)))
     columns = pd.DataFrame({QUANTITY: [quantity or None] * len(ids)})

@@ -11,7 +11,7 @@ from fewfit.arrays import Array, Indices, Mask
 from fewfit.io.notation import spelt
 from fewfit.io.table import Table, listed, numbers_in, plain, text_array
 
-_MISSING_CODES = (0, -1, -9, -99, -999, -9999, 99, 999, 9999, 99999)
+_MISSING_CODES = (0, -1, -9, -99, -999, -9999, 999, 9999, 99999)
 _EXTENSION = re.compile(r"\.(?:csv|txt|tsv|dpt|asc|dat|spc|j?dx|jcm|png|jpe?g|tiff?|bmp|gif|webp|cel)(?:\.gz)?$")
 
 
@@ -72,7 +72,7 @@ def suspected_missing_code(y: Array) -> float | None:
         return None
     distinct = np.unique(y[~np.isnan(y)])
     for code, others in ((distinct[:1], distinct[1:]), (distinct[-1:], distinct[:-1])):
-        if len(others) >= 3 and code[0] in _MISSING_CODES and np.abs(others - code).min() > 3 * others.std():
+        if len(others) >= 3 and code[0] in _MISSING_CODES and np.abs(others - code).min() > 3 * others.std(ddof=1):
             return float(code[0])
     return None
 
@@ -89,7 +89,11 @@ def joined(table: Table, labels: Table, by_position: bool = True) -> Table:
         found[:] = True
         warnings.append(f"{labels.source}: joined to {table.source} row by row, as there are no ids to join by")
 
-    values = labels.columns
+    values = (
+        labels.columns.drop(columns=list(table.features), errors="ignore")
+        if len(labels.columns.columns) > 100
+        else labels.columns
+    )
     if not np.array_equal(keys, label_keys):
         values, differing = _one_row_each(values.mask(values.isin(numbers_in(labels.missing))), label_keys)
         values = values.reindex(keys)

@@ -242,5 +242,5 @@ def _notation(grid: Grid, sample: Array, columns: list[int], options: Options) -
     if options.decimal:
         return Notation(options.decimal, thousands=True, missing=options.missing)
     cells = sample[:, columns].ravel()
-    notation = detect_notation(cells[:: 1 + len(cells) // 3000].tolist(), grid.separator, grid.source)
+    notation = detect_notation(cells[:: 1 + len(cells) // 1000].tolist(), grid.separator, grid.source)
     return replace(notation, missing=options.missing)

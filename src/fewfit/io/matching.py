@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from fewfit.estimators.labels import match_features
 from fewfit.io.names import axis_labels, axis_values
@@ -16,9 +17,9 @@ def matched(table: Table, known: Iterable[object], owner: str = "the model") -> 
     They are sought among the table's other columns too, since a column's role may differ between two files.
     Where either side has no labels, features are matched by position. `owner` names whose features they are.
     """
-    wanted = text_array(known)
-    if np.array_equal(wanted, table.features):
+    if (known := list(known)) == table.features.tolist():
         return table
+    wanted = text_array(known)
     if _unlabelled(wanted) or _unlabelled(table.features):
         if len(wanted) != len(table.features):
             raise ValueError(
@@ -30,11 +31,15 @@ def matched(table: Table, known: Iterable[object], owner: str = "the model") -> 
 
     axis = axis_values(wanted.tolist())
     n_features = len(table.features)
-    offered = [*table.features, *table.columns.columns]
+    others = table.columns
+    if table.id_column in wanted and table.id_column not in others:  # In a few rows, a feature can pass for ids.
+        others = others.assign(**{str(table.id_column): pd.to_numeric(table.ids, errors="coerce").astype(float)})
+    offered = [*table.features, *others.columns]
     try:
         positions = match_features(wanted if np.isnan(axis).any() else axis_labels(axis), offered)
     except ValueError as error:
-        raise ValueError(f"{table.source}: {str(error).replace('the model', owner)}") from None
+        hint = "; its features seem to be in rows, so try --transpose" if wanted[0] in table.ids else ""
+        raise ValueError(f"{table.source}: {str(error).replace('the model', owner)}{hint}") from None
     if np.array_equal(positions, np.arange(n_features)):
         return replace(table, features=wanted)
 
@@ -42,11 +47,11 @@ def matched(table: Table, known: Iterable[object], owner: str = "the model") -> 
     X = np.empty((len(table.ids), len(wanted)))
     X[:, in_X] = table.X[:, positions[in_X]] if in_X.any() else 0
     for feature in np.flatnonzero(~in_X):
-        column = table.columns[offered[positions[feature]]]
+        column = others[offered[positions[feature]]]
         if column.dtype.kind != "f":
             raise ValueError(f"{table.source}: column {column.name!r} is a feature of {owner}, but holds text")
         X[:, feature] = column
-    columns = table.columns.drop(columns=[offered[position] for position in positions[~in_X]])
+    columns = others.drop(columns=[offered[position] for position in positions[~in_X]])
     return replace(table, X=X, features=wanted, columns=columns)
 
 

@@ -38,7 +38,7 @@ _AFFIXED = re.compile(r"(\D{0,20}?)(\d+(?:[.,]\d+)?)(\D.{0,12})?", re.ASCII)
 
 
 def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+|#", name[:100].casefold()))
+    return " ".join(re.findall(r"[^\W_]+|#$", name[:100].casefold()))
 
 
 def id_rank(name: str) -> int | None:
@@ -76,7 +76,7 @@ def is_title(cell: str) -> bool:
 def axis_values(names: Sequence[str], decimal: str = ".") -> Array:
     """The wavelength in each name ("1100,5", "X1100", "1100 nm"), or NaN; shape (len(names),)."""
     notation = Notation(evident_decimal(names[:200]) or decimal, thousands=True)
-    values = np.array([None if name.endswith("%") else notation.number(name) for name in names], dtype=float)
+    values = notation.numbers(np.array(["" if name.endswith("%") else name for name in names], dtype=object))[0]
     values[np.isinf(values)] = np.nan
     affixed = np.full(len(names), np.nan)
     known: dict[str, bool] = {}
@@ -104,7 +104,7 @@ def is_counter(values: Array) -> bool:
 def is_monotonic(values: Array) -> bool:
     """Whether values rise or fall throughout, but for the odd step back where two detectors overlap."""
     steps = np.diff(values)
-    return 0 < len(steps) <= max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) + len(steps) // 50
+    return 0 < len(steps) <= max(int(np.sum(steps > 0)), int(np.sum(steps < 0))) + len(steps) // 50
 
 
 def is_regular(values: Array, tolerance: float) -> bool:

@@ -65,6 +65,8 @@ class Notation:
         if not _PLAIN.fullmatch(cell):
             if cell.casefold() in _GAPS or cell in self.missing:
                 return np.nan
+            if cell[0].isalpha():
+                return None
             cell = cell.translate(_TYPOGRAPHY).removesuffix("%").rstrip()
             if grouped := _GROUPED.fullmatch(cell):
                 cell = cell if _AMBIGUOUS.fullmatch(cell) else cell.replace(grouped[1], "") + "e0"
@@ -76,10 +78,17 @@ class Notation:
 
     def numbers(self, cells: Array) -> tuple[Array, Mask]:
         """The values of an array of text, and where its words are."""
-        codes, distinct = pd.factorize(cells.ravel())
+        flat = cells.ravel()
+        dotted = (
+            flat if self.decimal == "." else np.array([c.replace(".", "_").replace(",", ".") for c in flat], object)
+        )
+        values = np.array(pd.to_numeric(dotted, errors="coerce"), dtype=float)
+        words = np.isnan(values)
+        codes, distinct = pd.factorize(flat[words])
         parsed = [self.number(cell) for cell in distinct]
-        words = np.array([value is None for value in parsed], dtype=bool)
-        return np.array(parsed, dtype=float)[codes].reshape(cells.shape), words[codes].reshape(cells.shape)
+        values[words] = np.array(parsed, dtype=float)[codes]
+        words[words] = np.array([value is None for value in parsed], dtype=bool)[codes]
+        return values.reshape(cells.shape), words.reshape(cells.shape)
 
     def plain_numbers(self, lines: str) -> Array | None:
         """One value for each line, or None unless all are plain numbers or blanks.
@@ -96,7 +105,6 @@ class Notation:
                 dtype=float,
                 decimal=self.decimal,
                 quoting=QUOTE_NONE,
-                skipinitialspace=True,
                 skip_blank_lines=False,
                 keep_default_na=False,
                 na_values=list(BLANKS),

@@ -28,6 +28,8 @@ HEADING = "column heading"
 _SAMPLE = re.compile(
     r"(?:s|spl|sample|specimen|spectrum|scan|patient|subject|gsm|srr)[\W_]?\d+\w{0,2}|tcga.*", re.IGNORECASE
 )
+_SYMBOL = re.compile(r"[A-Z][A-Z\d]{2,9}(?:-\w+)?")
+_VARIABLE = re.compile(r"(?:[a-z]|pc|dim|var|feat\w*?|emb\w*?)[\W_]?\d+|\D+", re.IGNORECASE)
 _PROBE = re.compile(r"ENS[A-Z]*[GT]\d{6}.*|.+_at|ILMN_\d+|cg\d{8}|A_\d+_P\d+|(?:hsa|mmu)-.+|(?i:gene)[\W_]?\d+")
 
 
@@ -51,7 +53,8 @@ def samples_in_columns(layout: Layout, targets: Sequence[str]) -> bool:
     down, across = (_numbers(axis_values(names, layout.body.notation.decimal)) for names in (labels, headings[:200]))
     headed_by_axis = 2 * len(across) > len(headings[:200]) and is_monotonic(across) and not is_counter(across)
     if 2 * len(down) > len(labels) and is_monotonic(down):
-        if is_axis_title(title):
+        pairs = layout.body.width == 2 and is_regular(down, 0.6) and not (title and is_bookkeeping(title))
+        if is_axis_title(title) or pairs:
             return not (headed_by_axis and is_counter(down))
         if is_counter(down) or (is_bookkeeping(title) and id_rank(title) is None and not is_index(title)):
             return False
@@ -60,7 +63,13 @@ def samples_in_columns(layout: Layout, targets: Sequence[str]) -> bool:
         return False
     return (
         is_feature_title(title)
-        or bool(wanted & set(map(plain, labels + [row[0] for row in layout.headers])))
+        or any(plain(label) in wanted for label in labels + [row[0] for row in layout.headers])
+        or (
+            len(labels) > max(len(headings), 30)
+            and _are_gene_symbols(labels)
+            and not _are_gene_symbols(headings)
+            and (_mostly(_SAMPLE, headings) or not _mostly(_VARIABLE, headings))
+        )
         or (_mostly(_PROBE, labels) and not _mostly(_PROBE, headings))
         or (len(labels) > len(headings) and _mostly(_SAMPLE, headings) and not _mostly(_SAMPLE, labels) and not title)
     )
@@ -83,6 +92,11 @@ def _numbers(values: Array) -> Array:
 
 def _mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
     return 2 * sum(bool(pattern.fullmatch(name)) for name in names[:100]) > len(names[:100])
+
+
+def _are_gene_symbols(names: Sequence[str]) -> bool:
+    """Whether names are short capitals with many stems, where a lab's ids would share a few."""
+    return _mostly(_SYMBOL, names) and 3 * len({re.sub(r"\d.*", "", name) for name in names}) > len(names)
 
 
 def _is_axis(down: Array, across: Array | None, headings: list[str], layout: Layout, column: int) -> bool:
@@ -116,7 +130,7 @@ def turned(layout: Layout, cells: Cells, stem: str) -> tuple[list[str], Cells]:
         for other in _beside(column, width)
         if (n_numbers[other] > cells.words[:, other].sum() or (names[other] and other not in cells.texts))
         and not _is_annotation(names[other])
-        and not np.array_equal(cells.numbers[:, other], cells.numbers[:, column], equal_nan=True)
+        and not np.array_equal(cells.numbers[:100, other], cells.numbers[:100, column], equal_nan=True)
     ]
     if headers := [row for row in layout.headers if len(samples) > 1 and row[column : column + 1] not in ([], [""])]:
         text = text_grid(headers, width)

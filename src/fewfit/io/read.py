@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from fewfit.arrays import Matrix
 from fewfit.io.delimited import delimited_grid
 from fewfit.io.folders import files_in, read_folder, stem_of
 from fewfit.io.geo import is_series_matrix, read_series_matrix
@@ -18,10 +19,11 @@ from fewfit.io.grid import BLOCK_CELLS
 from fewfit.io.images import is_image_folder, read_images
 from fewfit.io.instruments import OPUS_MAGIC, read_jcamp, read_opus, read_spc
 from fewfit.io.labels import joined
+from fewfit.io.limits import check_cells
 from fewfit.io.notation import spelt
 from fewfit.io.options import Options
 from fewfit.io.roles import chosen, excluded
-from fewfit.io.table import Table, listed, numbered, numbers_in, plain, text_array
+from fewfit.io.table import Table, as_slice, listed, numbered, numbers_in, plain, text_array
 from fewfit.io.tabulate import tabulate
 from fewfit.io.typed import parquet_grid
 from fewfit.io.variables import read_mat, read_npy, read_npz, read_zarr
@@ -123,6 +125,7 @@ def _tables(
     for table in _unmasked_tables(path, options, featurizer, labels, stream):
         # Zero is too common a measurement to stand for a missing one.
         if codes := [code for code in numbers_in(options.missing) if code != 0]:
+            check_cells(table.X.size, table.source)
             X = np.asarray(table.X, dtype=float)
             table = replace(table, X=np.where(np.isin(X, codes), np.nan, X))
         yield replace(table, missing=options.missing)
@@ -156,12 +159,17 @@ def _unmasked_tables(
     if not stream:
         yield _with_roles(table, options)
         return
-    step = max(1, BLOCK_CELLS // len(table.features))
-    chunk = getattr(table.X, "chunks", (1,))[0]  # A Zarr chunk is decoded whole, however little of it is wanted.
-    step = -(-step // chunk) * chunk if chunk <= 16 * step else 16 * step
+    step = _block_rows(table.X)
     for start in range(0, len(table.ids), step):
         block = table.take(slice(start, start + step))
         yield _with_roles(replace(block, X=block.X.astype(float), warnings=() if start else block.warnings), options)
+
+
+def _block_rows(X: Matrix) -> int:
+    """How many rows to stream at once: whole Zarr chunks, since each is decoded whole, unless they are vast."""
+    chunk = getattr(X, "chunks", (16,))[0]
+    n_rows = max(1, BLOCK_CELLS // X.shape[1])
+    return int(min(-(-n_rows // chunk) * chunk, max(1, 64 * BLOCK_CELLS // X.shape[1])))
 
 
 def _starts_with(path: Path, *signatures: bytes) -> bool:
@@ -214,9 +222,10 @@ def _with_roles(table: Table, options: Options) -> Table:
     moved = pd.DataFrame(
         {labels[column]: np.asarray(table.X[:, column], dtype=float) for column in np.flatnonzero(aside)}
     )
-    kept = np.flatnonzero(keep)
-    contiguous = len(kept) and kept[-1] - kept[0] + 1 == len(kept)  # A slice leaves a memory map on disk.
-    X = table.X[:, slice(kept[0], kept[-1] + 1) if contiguous else kept]
+    kept = as_slice(np.flatnonzero(keep))
+    if not (isinstance(kept, slice) and isinstance(table.X, np.ndarray)):  # Only a slice of a memory map stays on disk.
+        check_cells(len(table.ids) * int(keep.sum()), table.source)
+    X = table.X[:, kept]
     return replace(table, X=X, features=table.features[keep], columns=pd.concat([table.columns, moved], axis=1))
 
 

@@ -10,7 +10,16 @@ import numpy as np
 from fewfit.arrays import Array, Indices, Mask
 from fewfit.io.grid import Cells
 from fewfit.io.layout import EDGE
-from fewfit.io.names import axis_labels, axis_values, id_rank, is_bookkeeping, is_counter, is_index, is_whole
+from fewfit.io.names import (
+    axis_labels,
+    axis_values,
+    id_rank,
+    is_bookkeeping,
+    is_counter,
+    is_index,
+    is_monotonic,
+    is_whole,
+)
 from fewfit.io.options import Options
 from fewfit.io.table import find, numbered, plain, text_array
 
@@ -40,7 +49,9 @@ def assign_roles(headings: list[str], cells: Cells, options: Options, source: st
 
     axis = axis_values(headings, decimal) if headings else np.full(width, np.nan)
     n_axis = np.count_nonzero(~np.isnan(axis))
-    if n_axis < 2 or (2 * n_axis < numeric.sum() and n_axis < (numeric.sum() - 4 * EDGE if n_axis > 2 else np.inf)):
+    # A filter instrument has fewer wavelengths than the lab has assays; a few numbers among gene names are no axis.
+    few = n_axis >= 5 and is_monotonic(axis[~np.isnan(axis)]) and numeric.sum() - n_axis <= 2 * EDGE
+    if n_axis < 2 or not (2 * n_axis >= numeric.sum() or few):
         axis[:] = np.nan
     on_axis = ~np.isnan(axis)
     id_column = _id_column(headings, names, cells, filled & ~on_axis, free, options, source)
@@ -139,12 +150,17 @@ def _id_column(
     first, values = columns[0], cells.numbers[:, columns[0]]
     if headings and (is_index(headings[first]) or (names[first] == "X" and is_counter(values))):
         return first
-    if not is_whole(values) or n_rows < 3:
+    if not is_whole(values) or n_rows < 4:
         return None
     wide = len(names) >= 20 or not eligible[first + 1 :].any()
     serial = n_distinct[first] == n_rows or (n_distinct[first] >= max(5, n_rows / 5) and (np.diff(values) >= 0).all())
     among_fractions = not is_whole(np.nan_to_num(cells.numbers[:100, first + 1 :]))
-    return first if (is_counter(values) and (wide or not headings)) or (wide and serial and among_fractions) else None
+    return (
+        first
+        if (is_counter(values) and (wide or not headings or names[first][1:].isalpha()))
+        or (wide and serial and among_fractions)
+        else None
+    )
 
 
 def _measurements(headings: list[str], cells: Cells, candidates: Mask, numeric: Mask) -> Mask:

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Matrix
+from fewfit.arrays import Array, Indices, Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +91,13 @@ def numbered(count: int, start: int = 1, prefix: str = "") -> Array:
     """Labels for rows or columns that have none."""
     numbers = np.arange(start, start + count).astype(f"U{len(str(start + count))}")
     return np.strings.add(prefix, numbers) if prefix else numbers
+
+
+def as_slice(positions: Indices) -> slice | Indices:
+    """Ascending positions as a slice where they have no gaps, so that taking them copies nothing."""
+    return (
+        slice(positions[0], positions[-1] + 1) if len(positions) and np.ptp(positions) < len(positions) else positions
+    )
 
 
 def numbers_in(codes: Sequence[str]) -> list[float]:

@@ -18,7 +18,7 @@ from fewfit.io.options import Options
 from fewfit.io.orientation import HEADING, is_long, samples_in_columns, turned
 from fewfit.io.remarks import data_blocks
 from fewfit.io.roles import Roles, assign_roles
-from fewfit.io.table import Table, listed, numbered
+from fewfit.io.table import Table, as_slice, listed, numbered
 
 
 def tabulate(grid: Grid, options: Options, stem: str, stream: bool = False) -> Iterator[Table]:
@@ -70,7 +70,7 @@ def _check_lengths(cells: Cells, layout: Layout, least: int, source: str) -> Non
 
 
 def _check_numbers(cells: Cells, roles: Roles, in_columns: bool, source: str) -> None:
-    columns = roles.features[cells.words[:, roles.features].any(axis=0)]
+    columns = roles.features[cells.words[:, as_slice(roles.features)].any(axis=0)]
     if len(columns):
         row = np.argmax(cells.words[:, columns[0]])
         cell, along, across = cells.text(columns[0])[row], *(("column", "row") if in_columns else ("row", "column"))
@@ -86,7 +86,7 @@ def _check_numbers(cells: Cells, roles: Roles, in_columns: bool, source: str) ->
 
 
 def _table(cells: Cells, roles: Roles, n_done: int, source: str, options: Options) -> Table:
-    X = np.take(cells.numbers, roles.features, axis=1)
+    X = cells.numbers[:, as_slice(roles.features)]
     ids, warnings = numbered(len(X), start=n_done + 1), []
     if roles.id is not None:
         ids = cells.text(roles.id).copy()
