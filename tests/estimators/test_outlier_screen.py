@@ -17,7 +17,8 @@ def textbook_distances(train, new, k):
     pca = PCA(k, svd_solver="full").fit(train)
     scores = pca.transform(new)
     residuals = new - pca.inverse_transform(scores)
-    return np.column_stack([(scores**2 / pca.explained_variance_).sum(axis=1), (residuals**2).sum(axis=1)])
+    weights = 1 / np.arange(1, k + 1) / pca.explained_variance_
+    return np.column_stack([scores**2 @ weights, (residuals**2).sum(axis=1)])
 
 
 def flagged_shares(X, n=20, n_draws=25, damage=None):
@@ -32,7 +33,7 @@ def flagged_shares(X, n=20, n_draws=25, damage=None):
     return np.mean(shares, axis=0)
 
 
-def test_distances_are_hotellings_and_the_squared_residual(rng):
+def test_distances_are_a_weighted_t2_and_the_squared_residual(rng):
     train, new = rng.normal(size=(2, 15, 60)) + 100
     screen = OutlierScreen().fit(train)
     assert_allclose(screen.distances(new) * screen.limits_, textbook_distances(train, new, len(screen.components_)))
@@ -67,7 +68,7 @@ def test_the_limits_hold_on_the_public_data(shared):
     for path in (shared / "data").glob("*/*.npz"):
         data = np.load(path)
         X = data["X"][np.unique(data["groups"], return_index=True)[1]] if "groups" in data else data["X"]
-        ordinary, reversed_ = flagged_shares(X[:200], n_draws=12)
+        ordinary, reversed_ = flagged_shares(X, n_draws=20)
         assert ordinary <= 0.08, path.stem
         assert reversed_ >= 0.95 or data["kind"] != "spectra", path.stem
 

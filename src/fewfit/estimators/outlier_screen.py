@@ -3,18 +3,19 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 
 from fewfit.arrays import Array, Mask
+from fewfit.estimators.base import BlockwiseEstimator
 from fewfit.estimators.inputs import as_groups, new_matrix, training_matrix
-from fewfit.linalg.rows import combine_some_rows, gram_of_rows, narrowed, project, spread_sample
+from fewfit.linalg.products import combine_rows
+from fewfit.linalg.rows import project, shifted_gram, spread_sample
+from fewfit.linalg.subset import select
 from fewfit.methods.outliers import distances, fit_screen
 
 MAX_ROWS = 128
 
 
-class OutlierScreen(BaseEstimator):
+class OutlierScreen(BlockwiseEstimator):
     """Flags rows that lie far from the training rows, within their principal components (T²) or off them (Q).
 
     The limits come from held-out training rows, and broken training rows are left out. Of a large training set, 128
@@ -44,11 +45,11 @@ class OutlierScreen(BaseEstimator):
         if matrix.shape[0] < 2:
             raise ValueError("OutlierScreen needs at least 2 samples, but there is only 1 sample")
         rows = spread_sample(matrix, MAX_ROWS)
-        source, place = narrowed(matrix, rows)
-        gram, shift = gram_of_rows(source, place)
+        sample = matrix if len(rows) == matrix.shape[0] else select(matrix, rows)
+        gram, shift = shifted_gram(sample)
         screen = fit_screen(gram, rows if groups is None or np.ptp(groups[rows]) == 0 else groups[rows])
 
-        combined = combine_some_rows(np.vstack([screen.centre, screen.axes.T]), source, place, shift)
+        combined = combine_rows(np.vstack([screen.centre, screen.axes.T]), sample, shift)
         self.centre_, self.components_ = combined[0] + shift, combined[1:]
         self.variances_ = screen.variances
         # Where all rows were the same, anything more than rounding away from them is an outlier.
@@ -71,8 +72,3 @@ class OutlierScreen(BaseEstimator):
     def flag_outliers(self, X: Any) -> Mask:
         """True for each row unlike the training set, of shape (n_samples,)."""
         return np.asarray((self.distances(X) > 1).any(axis=1))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

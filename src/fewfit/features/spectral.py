@@ -39,16 +39,26 @@ def savitzky_golay(X: Array, window: int = 11, degree: int = 2, derivative: int 
     The first and last `window // 2` channels take their values from the polynomial of the outermost window. So a
     block of columns with `window // 2` more on each side gives the same values as the whole row would.
     """
-    weights = _window_weights(window, degree, derivative)
+    check_window(window, degree, derivative)
     if X.shape[1] < window:
         raise ValueError(f"a window of {window} channels is wider than the spectra, with {X.shape[1]} feature(s)")
     # Derivatives ignore a row's level, and without it a flat row gives exact zeros.
     rows = np.subtract(X, X[:, :1], dtype=np.float64) if derivative else np.asarray(X, dtype=np.float64)
-    half = window // 2
+    weights, half = _window_weights(window, degree, derivative), window // 2
     treated: Array = correlate1d(rows, weights[half], axis=1)
     treated[:, :half] = rows[:, :window] @ weights[:half].T
     treated[:, X.shape[1] - half :] = rows[:, -window:] @ weights[half + 1 :].T
     return treated
+
+
+def check_window(window: int, degree: int, derivative: int) -> None:
+    """Raise unless these are possible settings of `savitzky_golay`."""
+    whole = all(isinstance(value, int | np.integer) for value in (window, degree, derivative))
+    if not whole or window % 2 == 0 or not 0 <= derivative <= degree < window:
+        raise ValueError(
+            "Savitzky-Golay needs whole numbers, an odd window and 0 <= derivative <= degree < window, "
+            f"not window={window}, degree={degree}, derivative={derivative}"
+        )
 
 
 def on_live_channels(treat: Callable[[Array], Array], X: Array, live: Mask) -> Array:
@@ -78,11 +88,6 @@ def _reciprocal(values: Array) -> Array:
 @lru_cache(maxsize=64)
 def _window_weights(window: int, degree: int, derivative: int) -> Array:
     """(window, window): row i turns a window's values into the fitted polynomial's derivative at its i-th channel."""
-    if window % 2 == 0 or not 0 <= derivative <= degree < window:
-        raise ValueError(
-            "Savitzky-Golay needs an odd window and 0 <= derivative <= degree < window, "
-            f"not window={window}, degree={degree}, derivative={derivative}"
-        )
     half = max(window // 2, 1)
     powers = np.vander((np.arange(window) - window // 2) / half, degree + 1, increasing=True)
     factors = [factorial(power) / factorial(power - derivative) for power in range(derivative, degree + 1)]

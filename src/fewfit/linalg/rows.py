@@ -1,9 +1,6 @@
 """Passes that concern single rows: choosing some, their inner products, and where each lies from a set of axes."""
 
-from functools import partial
-
 import numpy as np
-from scipy import sparse
 
 from fewfit.arrays import Array, Indices, Matrix
 from fewfit.linalg.blocks import COLUMNS, ROWS, long_axis, map_blocks, sum_blocks
@@ -22,23 +19,11 @@ def spread_sample(X: Matrix, size: int) -> Indices:
     return np.sort(np.argsort(sums)[(2 * np.arange(size) + 1) * n_samples // (2 * size)])
 
 
-def narrowed(X: Matrix, rows: Indices) -> tuple[Matrix, Indices | slice]:
-    """A matrix and the place of X's `rows` in it. They are copied out of X only where that takes little memory."""
-    if len(rows) == X.shape[0]:
-        return X, slice(None)
-    return (X[rows, :], slice(None)) if long_axis(X) == ROWS or sparse.issparse(X) else (X, rows)
-
-
-def gram_of_rows(X: Matrix, rows: Indices | slice) -> tuple[Array, Array]:
-    """The rows' inner products about a robust centre of theirs, and that centre, of shape (n_features,)."""
-    gram, shifts = sum_blocks(partial(_gram_block, rows), X, COLUMNS, (), 256)
+def shifted_gram(X: Matrix) -> tuple[Array, Array]:
+    """The rows' inner products about a robust centre, and that centre, of shape (n_features,)."""
+    gram, shifts = sum_blocks(_gram_block, X, COLUMNS, (), 256)
     require_finite(X, gram.diagonal())
     return gram, np.concatenate(shifts)
-
-
-def combine_some_rows(weights: Array, X: Matrix, rows: Indices | slice, shift: Array) -> Array:
-    """weights @ (X[rows] - shift), of shape (k, n_features)."""
-    return map_blocks(lambda block, by: weights @ shifted(block[rows], by), X, COLUMNS, [shift], 256)
 
 
 def project(X: Matrix, centre: Array, axes: Array) -> tuple[Array, Array]:
@@ -51,10 +36,9 @@ def project(X: Matrix, centre: Array, axes: Array) -> tuple[Array, Array]:
     return found[:, :-1], found[:, -1]
 
 
-def _gram_block(rows: Indices | slice, block: Array) -> tuple[Array, list[Array]]:
-    chosen = block[rows]
-    shift = robust_centre(chosen)
-    return gram_of(chosen, shift), [shift]
+def _gram_block(block: Array) -> tuple[Array, list[Array]]:
+    shift = robust_centre(block)
+    return gram_of(block, shift), [shift]
 
 
 def _project_block(block: Array, centre: Array, axes: Array) -> Array:

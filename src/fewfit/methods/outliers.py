@@ -9,16 +9,19 @@ import numpy as np
 
 from fewfit.arrays import Array, Indices, Mask
 
-MAX_COMPONENTS = 10
+# The more that the components take up of ordinary variation, the more a fault stands out in what is left.
+COMPONENT_SHARE = 0.7
+MAX_COMPONENTS = 14
 N_FOLDS = 5
 # Eigenvalues and residuals below this share of the largest are rounding error.
 NEGLIGIBLE = 1e-12
 # A training row is broken when its Q is this many robust deviations above the median on a log scale, or this many
 # times the median.
 BROKEN_DEVIATIONS = 5
-BROKEN_RATIO = 50
+BROKEN_RATIO = 60
+ABSURD_RATIO = 1000
 # T² rests on a few scores, so it scatters more than Q and needs more room.
-T2_ALLOWANCE = 1.5
+T2_ALLOWANCE = 1.2
 
 
 class Screen(NamedTuple):
@@ -48,35 +51,39 @@ def fit_screen(gram: Array, groups: Indices) -> Screen:
     """Fit the screen to the (n, n) inner products of rows shifted by any common centre, leaving out broken rows."""
     n = len(gram)
     held_out = np.zeros((n, 2))
-    rows, least_q = np.arange(n), 0.0
+    rows = np.arange(n)
     # A wild row can hide a milder one, so the search is repeated without it.
     for searches_left in (2, 1, 0):
         inner = gram[np.ix_(rows, rows)]
         codes = np.unique(groups[rows], return_inverse=True)[1]
         n_groups = int(codes.max()) + 1
         values, vectors = _principal(_centred(inner, np.ones((1, len(rows)), dtype=bool))[0])
-        rank = np.count_nonzero(values > NEGLIGIBLE * values[0])
-        k = min(rank // 2, (n_groups - 1) // 2, MAX_COMPONENTS)
+        rank = int(np.count_nonzero(values > NEGLIGIBLE * values[0]))
+        k = int(min(COMPONENT_SHARE * min(rank, n_groups - 1), MAX_COMPONENTS))
         held_out[rows] = _held_out_distances(inner, _folds(vectors[:, : max(k, 1)], codes), k)
         threshold = _broken_above(held_out[rows, 1], n_groups)
         broken = held_out[rows, 1] > threshold
         if not searches_left or not broken.any() or len(np.unique(codes[~broken])) < 2:
             break
-        rows, least_q = rows[~broken], threshold
+        rows = rows[~broken]
 
     centre, axes = np.zeros(n), np.zeros((n, k))
     centre[rows] = 1 / len(rows)
     axes[rows] = (vectors[:, :k] - vectors[:, :k].mean(axis=0)) / np.sqrt(values[:k])
     # What was left out may only have been the tail of ordinary rows, so Q's limit stays where they were cut off.
-    limits = np.maximum(_limits(held_out[rows], n_groups), [0, least_q])
+    limits = np.maximum(_limits(held_out[rows], n_groups), [0, threshold if len(rows) < n else 0])
     return Screen(centre, axes, values[:k] / (len(rows) - 1), limits, held_out)
 
 
 def distances(scores: Array, squared_lengths: Array, variances: Array) -> Array:
-    """(..., 2): T² and Q of centred rows, from their (..., n_components) scores and (...) squared lengths."""
+    """(..., 2): T² and Q of centred rows, from their (..., n_components) scores and (...) squared lengths.
+
+    T² weighs the j-th component by 1 / j: a few rows fix the minor ones so poorly that they would drown the rest.
+    """
     squares = scores**2
     residual = np.maximum(squared_lengths - squares.sum(axis=-1), NEGLIGIBLE * squared_lengths)
-    return np.stack([(squares / variances).sum(axis=-1), residual], axis=-1)
+    ranks = np.arange(1, scores.shape[-1] + 1)
+    return np.stack([(squares / variances / ranks).sum(axis=-1), residual], axis=-1)
 
 
 def _centred(gram: Array, training: Mask) -> Array:
@@ -124,15 +131,18 @@ def _broken_above(residuals: Array, n_groups: int) -> float:
         return np.inf
     deviation = 1.48 * _median(np.abs(np.log(residuals / typical + NEGLIGIBLE)))
     # The deviation of a few rows is too unsure to condemn one that is only a little farther out.
-    ratio = max(np.exp(BROKEN_DEVIATIONS * deviation), (1.2 + 40 / n_groups**2) ** 2)
-    return typical * min(float(ratio), BROKEN_RATIO * max(1, 20 / n_groups) ** 1.5)
+    ratio = max(float(np.exp(BROKEN_DEVIATIONS * deviation)), (1.2 + 40 / n_groups**2) ** 2)
+    threshold: float = typical * min(ratio, BROKEN_RATIO * max(1, 20 / n_groups) ** 1.5)
+    # More than a tenth of the rows are no accident but another kind of sample, unless they are absurdly far out.
+    crowd = float(np.sort(residuals)[-1 - max(len(residuals) // 10, 1)])
+    return threshold if crowd <= threshold else max(threshold, min(4 * crowd, ABSURD_RATIO * typical))
 
 
 def _limits(held_out: Array, n_groups: int) -> Array:
     """The largest held-out distances, with a margin that grows with their spread and as the samples get fewer."""
     largest, typical = held_out.max(axis=0), _median(held_out.T)
     spread = np.divide(largest, typical, out=np.ones(2), where=typical > 0)
-    limits: Array = largest * spread ** min(4 / n_groups, 0.5) * (1 + 30 / (n_groups - 1) ** 2)
+    limits: Array = largest * spread ** min(3 / n_groups, 0.5) * (1 + 100 / (n_groups - 1) ** 2.5)
     return limits * [T2_ALLOWANCE, 1]
 
 

@@ -1,0 +1,93 @@
+"""Spectral treatments as scikit-learn transformers."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+
+from fewfit.arrays import Array, Matrix
+from fewfit.estimators.base import BlockwiseEstimator
+from fewfit.estimators.inputs import new_matrix, training_matrix
+from fewfit.features.spectral import check_window, msc, on_live_channels, savitzky_golay, snv
+from fewfit.linalg.blocks import ROWS, is_dask, map_blocks
+from fewfit.linalg.checks import require_finite
+from fewfit.linalg.columns import column_moments, robust_centre
+from fewfit.linalg.products import multiply
+
+
+class SpectralTreatment(OneToOneFeatureMixin, TransformerMixin, BlockwiseEstimator):
+    """A treatment of each spectrum by itself. Dead channels are passed over, and come out as zeros.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_features,)
+        The mean training spectrum.
+    live_ : ndarray of shape (n_features,)
+        False for a channel with the same value in every training spectrum, of three or more.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the mean spectrum and the dead channels of X, of shape (n_samples, n_features)."""
+        matrix = training_matrix(self, X)
+        n_samples, shift = matrix.shape[0], robust_centre(matrix)
+        (sums,), (squares,) = column_moments(matrix, np.ones((1, n_samples)), shift)
+        require_finite(matrix, squares)
+        self.mean_ = shift + sums / n_samples
+        self.live_ = squares > 0 if n_samples >= 3 and squares.any() else np.ones(len(shift), dtype=bool)
+        self._treatment()  # Bad settings are refused now, not at the first transform.
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        """The treated spectra, as float64 of X's shape. For a Dask array, a lazy Dask array."""
+        matrix = new_matrix(self, X)
+        treat = partial(on_live_channels, self._treatment(), live=self.live_)
+        if is_dask(matrix):
+            return matrix.rechunk({0: "auto", 1: -1}).map_blocks(treat, meta=np.empty((0, 0)))
+        require_finite(matrix, multiply(matrix, np.ones(matrix.shape[1])))
+        return map_blocks(treat, matrix, ROWS)
+
+    def _treatment(self) -> Callable[[Array], Array]:
+        raise NotImplementedError
+
+
+class SNV(SpectralTreatment):
+    """Standard normal variate: each spectrum gets mean 0 and standard deviation 1 (ddof=1)."""
+
+    def _treatment(self) -> Callable[[Array], Array]:
+        return snv
+
+
+class MSC(SpectralTreatment):
+    """Multiplicative scatter correction: each spectrum is shifted and scaled to fit the mean training spectrum."""
+
+    def _treatment(self) -> Callable[[Array], Array]:
+        return partial(msc, reference=self.mean_[self.live_])
+
+
+class SavitzkyGolay(SpectralTreatment):
+    """Smoothing or differentiation by a polynomial fitted in a moving window.
+
+    Parameters
+    ----------
+    window : int
+        An odd number of channels. It is narrowed to fit spectra that are shorter.
+    degree : int
+        Of the polynomial, below `window`.
+    derivative : int
+        0 smooths. A derivative is per channel, and at most `degree`.
+    """
+
+    def __init__(self, window: int = 11, degree: int = 2, derivative: int = 0) -> None:
+        self.window = window
+        self.degree = degree
+        self.derivative = derivative
+
+    def _treatment(self) -> Callable[[Array], Array]:
+        check_window(self.window, self.degree, self.derivative)
+        n_live = int(self.live_.sum())
+        window = min(self.window, n_live - 1 + n_live % 2)
+        if self.derivative >= window:
+            raise ValueError(f"{n_live} feature(s) that vary are too few for a derivative of order {self.derivative}")
+        return partial(savitzky_golay, window=window, degree=min(self.degree, window - 1), derivative=self.derivative)

@@ -1,0 +1,106 @@
+"""The classifying form of the factor model."""
+
+from functools import partial
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.special import log_ndtr, softmax
+from sklearn.base import ClassifierMixin
+
+from fewfit.arrays import Array, Matrix
+from fewfit.estimators.base import BlockwiseEstimator, affine
+from fewfit.estimators.classes import as_classes
+from fewfit.estimators.components import MOST_AUTO_COMPONENTS
+from fewfit.estimators.inputs import as_groups, new_matrix, training_matrix
+from fewfit.linalg.products import multiply
+from fewfit.methods.engine import Engine
+from fewfit.methods.folds import group_numbers, make_folds
+from fewfit.methods.pca import check_count, corrected_axes
+from fewfit.methods.pcr import pcr_path
+from fewfit.methods.probit import fit_probit
+from fewfit.methods.tuning import hold_out
+
+# One over the prior variances of the intercept, and of the sum of the components' effects.
+_INTERCEPT_PRECISION, _SLOPE_PRECISION = 0.25, 0.1
+
+
+class ProbitPCR(ClassifierMixin, BlockwiseEstimator):
+    """Penalised probit regression on principal component scores, with new rows' scores corrected for shrinkage.
+
+    With more than two classes, each is set against the rest and the probabilities are scaled to sum to 1.
+
+    Parameters
+    ----------
+    n_components : int or "auto"
+        "auto" cross-validates PCR on the class indicators, and takes the fewest components, up to 20, whose squared
+        error is within one sample's share of the least.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for the second of two classes
+    intercept_ : ndarray of shape (n_classes,) or (1,)
+    n_components_ : int
+    """
+
+    def __init__(self, n_components: int | Literal["auto"] = "auto") -> None:
+        self.n_components = n_components
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_samples, n_features)
+        y : array of shape (n_samples,)
+        groups : array of shape (n_samples,), optional
+            Rows with the same label are replicates: they are held out together, and count as one sample.
+        """
+        matrix = training_matrix(self, X)
+        self.classes_, labels = as_classes(y, matrix.shape[0])
+        codes = group_numbers(len(labels), as_groups(groups, X))
+        indicators = np.eye(len(self.classes_))[labels][:, int(len(self.classes_) == 2) :]
+        engine = Engine(matrix, indicators)
+        if self.n_components == "auto":
+            k = _choose_count(engine, codes)
+        else:
+            k = check_count(self.n_components, matrix.shape, "'auto' or a whole number from 1")
+        found = engine.solve(partial(corrected_axes, k=k, n_groups=int(codes.max()) + 1))
+
+        scales = 1 / np.sqrt(np.where(found.variances > 0, found.variances, np.inf))
+        design = np.column_stack([np.ones(len(labels)), (multiply(matrix, found.axes.T) + found.offsets) * scales])
+        precisions = np.array([_INTERCEPT_PRECISION, *[_SLOPE_PRECISION * k] * k])
+        fitted = fit_probit(design, 2 * indicators.T - 1, precisions, 1 / np.bincount(codes)[codes])
+        slopes = fitted[:, 1:] * scales * found.factors
+        self.coef_, self.intercept_ = slopes @ found.axes, fitted[:, 0] + slopes @ found.offsets
+        self.n_components_ = int(np.count_nonzero(found.variances))
+        return self
+
+    def decision_function(self, X: Any) -> Matrix:
+        """Each class's probit, of shape (n_samples, n_classes), or (n_samples,) for the second of two classes."""
+        probits = affine(new_matrix(self, X), self.coef_.T, self.intercept_)
+        return probits[:, 0] if len(self.classes_) == 2 else probits
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's probability, of shape (n_samples, n_classes)."""
+        return np.asarray(softmax(log_ndtr(self._probits(X)), axis=1))
+
+    def predict(self, X: Any) -> Array:
+        """The most probable classes, of shape (n_samples,)."""
+        best = self._probits(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def _probits(self, X: Any) -> Array:
+        probits = np.asarray(self.decision_function(X))
+        return probits if probits.ndim == 2 else np.column_stack([-probits, probits])
+
+
+def _choose_count(engine: Engine, codes: Array) -> int:
+    n_groups = int(codes.max()) + 1
+    if n_groups < 4:
+        return 1
+    folds = make_folds(len(codes), "auto", codes)
+    most = max(min(folds.fewest_training - 1, n_groups - 2, engine.X.shape[1], MOST_AUTO_COMPONENTS), 1)
+    squares = hold_out(engine, pcr_path, np.arange(1, most + 1), folds.each()).squares
+    errors = np.sum(np.asarray(squares), axis=1)
+    return 1 + int(np.argmax(errors <= errors.min() * (1 + 1 / n_groups)))
