@@ -51,7 +51,7 @@ def simulate(
 
     check_outputs([plot], [])
     counts = n or [2, 4, 9, 20]
-    if fractional := [size for size in d or [] if not size.is_integer()]:
+    if fractional := [size for size in d or [] if size % 1 != 0]:
         raise ValueError(f"-d must be a whole number, not {fractional[0]}")
     models = [FactorModel(int(size), theta, sigma2, eta2, gamma2, tau2) for size in d or [500, 5000]]
     cells = [
