@@ -15,7 +15,7 @@ _bar_showing = ContextVar("bar_showing", default=False)
 
 def show(*lines: str) -> None:
     """Print lines of a result."""
-    print(*map(inert, lines), sep="\n")
+    print(*map(inert, lines), sep="\n", flush=True)
 
 
 def tell(*lines: str) -> None:

@@ -139,8 +139,8 @@ def _write_report(
             text = text.replace(str(file), file.resolve().name) if len(file.parts) > 1 else text
         return text
 
-    facts = [(heading, without_folders(text)) for heading, text in [*training.roles, ("Method", method)]]
-    warnings = [without_folders(warning) for warning in training.values["warnings"]]
-    page = report_page(verdicts, features, unlabelled=np.asarray(others), facts=facts, warnings=warnings)
+    facts = [*training.roles, ("Method", method), *(("Note", warning) for warning in table.warnings)]
+    facts = [(heading, without_folders(text)) for heading, text in facts]
+    page = report_page(verdicts, features, unlabelled=np.asarray(others), facts=facts, warnings=training.kept.warnings)
     with atomic_write(path) as file:
         file.write(page.encode())

@@ -27,7 +27,8 @@ class ErrorSpread:
 
     def around(self, predictions: Array, coverage: float) -> Array:
         """Intervals of shape (n_samples, 2)."""
-        return predictions[:, None] + np.array([-1, 1]) * self.half_width(coverage)
+        half_width = self.half_width(coverage)
+        return np.column_stack([predictions - half_width, predictions + half_width])
 
     def half_width(self, coverage: float) -> float:
         """A new error falls below the k-th smallest of n with probability k / (n + 1), whatever their distribution."""
@@ -41,11 +42,11 @@ class ErrorSpread:
 
 @dataclass(frozen=True, eq=False)
 class TargetModel:
-    """The fitted model of one target. `screen` and `spread` are None where the model has flags or intervals itself."""
+    """The fitted model of one target. `spread` is None for classes, and where the model has its own intervals."""
 
     target: str
     model: Any
-    screen: OutlierScreen | None = None
+    screen: OutlierScreen
     spread: ErrorSpread | None = None
 
     @property
@@ -69,9 +70,6 @@ class TargetModel:
         if self.spread is None:
             return np.asarray(self.model.predict_interval(X, coverage=coverage))
         return self.spread.around(np.asarray(self.model.predict(X)), coverage)
-
-    def flag_outliers(self, X: Matrix) -> Mask:
-        return np.asarray((self.model if self.screen is None else self.screen).flag_outliers(X))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +115,7 @@ class Calibration:
     def flag_outliers(self, X: Matrix) -> Mask:
         """True, shape (n_samples,), for the rows that are unlike the training rows of any target."""
         X = self.inputs(X)
-        return np.asarray(np.any([each.flag_outliers(X) for each in self.models.values()], axis=0))
+        return np.asarray(np.any([each.screen.flag_outliers(X) for each in self.models.values()], axis=0))
 
     def inputs(self, X: Matrix) -> Matrix:
         """The columns of X that the models use, shape (n_samples, n_used)."""

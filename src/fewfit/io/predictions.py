@@ -19,14 +19,14 @@ def load_calibration(path: str | os.PathLike[str]) -> Calibration:
     model = load(path)
     if isinstance(model, Calibration):
         return model
-    if not (hasattr(model, "predict") and hasattr(model, "flag_outliers") and hasattr(model, "n_features_in_")):
+    if not hasattr(model, "screen_"):
         raise ValueError(
             f"{path}: this {type(model).__name__} cannot give intervals and outlier flags; "
             "apply it in Python with fewfit.load, or make the model with `fewfit fit`"
         )
-    labels = getattr(model, "feature_labels_", None)
+    labels = model.feature_labels_
     features = numbered(model.n_features_in_, prefix="#") if labels is None else text_array(labels)
-    return Calibration({"y": TargetModel("y", model)}, features, np.arange(len(features)))
+    return Calibration({"y": TargetModel("y", model, model.screen_)}, features, np.arange(len(features)))
 
 
 def prediction_table(calibration: Calibration, table: Table, coverage: float = 0.9) -> pd.DataFrame:

@@ -17,13 +17,14 @@ def plot_losses(
     """Training, held-out and guessing errors: error rates for `classes`, and otherwise root-mean-square errors."""
     ax = axes(ax)
     errors = [training, held_out, baseline]
-    names = ["Training", "Held out", "Commonest class" if classes else "Guessing the mean"]
-    bars = ax.bar(names, errors, width=0.55, color=[GREY, BLUE, GREY])
-    ax.bar_label(bars, [f"{error:.0%}" if classes else number(error, held_out) for error in errors], padding=3)
-    ax.margins(y=0.12)
-    ax.set_ylabel("Misclassified" if classes else "Root-mean-square error")
+    names = ["Training", "Held out", "Commonest class" if classes else "Predicting the mean"]
+    bars = ax.barh(names, errors, height=0.6, color=[GREY, BLUE, GREY])
+    ax.bar_label(bars, [f"{error:.0%}" if classes else number(error) for error in errors], padding=3)
+    ax.margins(x=0.12)
+    ax.invert_yaxis()
+    ax.set_xlabel("Misclassified" if classes else "Root-mean-square error")
     if classes:
-        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return ax
 
 

@@ -92,7 +92,9 @@ def _rows(panels: Iterable[Panel]) -> list[list[dict[str, str]]]:
     """Drawn figures, two to a row. One that is left over gets the whole width."""
     waiting = list(panels)
     rows = [waiting[start : start + 2] for start in range(0, len(waiting), 2)]
-    return [[_figure(panel, (4.9, 3.3) if len(row) == 2 else (10.1, 2.9)) for panel in row] for row in rows]
+    return [
+        [_figure(panel, (4.9, 3.3) if len(row) == 2 else (10.1, panel.height_alone)) for panel in row] for row in rows
+    ]
 
 
 def _figure(panel: Panel, size: tuple[float, float]) -> dict[str, str]:

@@ -19,6 +19,7 @@ class Panel(NamedTuple):
     title: str
     caption: str
     draw: Callable[..., object]
+    height_alone: float = 2.9
 
 
 def accuracy_panels(verdict: Verdict, check: Check, intervals: Array | None) -> Iterator[Panel]:
@@ -50,6 +51,7 @@ def accuracy_panels(verdict: Verdict, check: Check, intervals: Array | None) -> 
         "Training and held-out loss",
         "Expect the held-out error on new samples. The training error is measured on the samples that were fitted.",
         partial(plot_losses, *errors, classes=samples.has_classes),
+        height_alone=1.5,
     )
 
 
@@ -60,7 +62,8 @@ def data_panels(verdict: Verdict, features: Array, unlabelled: Array | None) -> 
     if features.dtype.kind == "f" and len(features) > 1:
         yield Panel(
             "Spectra and the bands that matter",
-            "The labelled scans. The darker the shading, the more that band moves the prediction.",
+            "The labelled scans. The darker the shading, the more that band moves the prediction."
+            + _treatment(verdict),
             partial(plot_spectra, features, examples, effects),
         )
     else:
@@ -77,6 +80,13 @@ def data_panels(verdict: Verdict, features: Array, unlabelled: Array | None) -> 
     )
     if hasattr(verdict.fitted.estimator, "rmse_path_"):
         yield from _component_panels(verdict, features)
+
+
+def _treatment(verdict: Verdict) -> str:
+    if not hasattr(verdict.fitted.model, "explain"):
+        return ""
+    name, weight = next(iter(verdict.fitted.model.explain().treatments.items()))
+    return f" The treatment with the most weight ({weight:.0%}) is: {name}."
 
 
 def _component_panels(verdict: Verdict, features: Array) -> Iterator[Panel]:

@@ -25,7 +25,7 @@ def headline(verdict: Verdict) -> str:
     if verdict.check is None:
         return f"The model for {target} could not be checked: {verdict.obstacle.rstrip('.')}."
     return {
-        "better": f"The model predicts {target} better than {guess}.",
+        "better": f"The model for {target} is clearly better than {guess}.",
         "unclear": f"The model for {target} may be no better than {guess}: its lead is within noise.",
         "no better": f"The model for {target} is no better than {guess}. Do not rely on it.",
     }[verdict.check.skill]

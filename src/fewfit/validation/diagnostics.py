@@ -51,7 +51,7 @@ def feature_effects(verdict: Verdict, examples: Array) -> Array:
 
 def outlier_distances(verdict: Verdict, others: Array | None) -> Array:
     """T² and Q over their limits, shape (n, 2): the labelled scans as if held out, then the complete `others`."""
-    screen = verdict.fitted.screen or verdict.fitted.model.screen_
+    screen = verdict.fitted.screen
     labelled = np.asarray(screen.training_distances(verdict.samples.X))
     if others is None or not (complete := np.isfinite(others).all(axis=1)).any():
         return labelled

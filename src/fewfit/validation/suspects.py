@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Indices
+from fewfit.estimators.calibration import TargetModel
 from fewfit.linalg.subset import select
 from fewfit.validation.held_out import Score, held_out
 from fewfit.validation.samples import Samples, means_by
@@ -15,6 +16,7 @@ _FEWEST_SAMPLES = 6
 _MOST_TO_REFIT = 200
 _CANDIDATE_DEVIATIONS = 2.5
 _FEWEST_DEVIATIONS = 5.0
+_MOST_ROUNDS = 2
 _RISK = 0.01
 _MOST_WRONG_CLASSES = 0.15
 
@@ -25,11 +27,11 @@ class Suspect(NamedTuple):
     expected: float | str
 
 
-def suspect_labels(model: Any, samples: Samples, score: Score) -> list[Suspect]:
+def suspect_labels(fitted: TargetModel, samples: Samples, score: Score) -> list[Suspect]:
     """The samples whose labels lie far from what the others predict, the worst first."""
     if len(score.unit_errors) < _FEWEST_SAMPLES:
         return []
-    return _misclassified(samples, score) if samples.has_classes else _far_off(model, samples, score)
+    return _misclassified(samples, score) if samples.has_classes else _far_off(fitted, samples, score)
 
 
 def _misclassified(samples: Samples, score: Score) -> list[Suspect]:
@@ -41,24 +43,33 @@ def _misclassified(samples: Samples, score: Score) -> list[Suspect]:
     return [Suspect(str(samples.ids[row]), str(samples.y[row]), str(score.predictions[row])) for row in rows]
 
 
-def _far_off(model: Any, samples: Samples, score: Score) -> list[Suspect]:
+def _far_off(fitted: TargetModel, samples: Samples, score: Score) -> list[Suspect]:
     """A wrong label spoils the others' predictions and hides among them, so judge it by a model that never saw it."""
     numbers, labels = samples.sample_numbers, means_by(samples.y, samples.sample_numbers)
-    misses = np.abs(means_by(score.predictions, numbers) - labels)
-    worst = np.argsort(-misses, kind="stable")[: len(misses) // 5]
-    candidates = worst[misses[worst] > _CANDIDATE_DEVIATIONS * np.median(misses) / 0.6745]
-    if len(candidates) == 0:
-        return []
-    predictions = score.predictions
-    if len(misses) <= _MOST_TO_REFIT:
-        predictions = _predictions_without(model, samples, np.isin(numbers, candidates))
-    expected = means_by(predictions, numbers)
-    misses = np.abs(expected - labels)
+    # An unusual scan is predicted worse through no fault of its label.
+    distances = means_by(fitted.screen.training_distances(samples.X).sum(axis=1), numbers)
+    allowances = np.sqrt(np.maximum(distances / (np.median(distances) or 1), 1))
+    expected, candidates = means_by(score.predictions, numbers), np.zeros(0, dtype=np.intp)
+    for _ in range(_MOST_ROUNDS):
+        more = np.setdiff1d(_conspicuous(np.abs(expected - labels) / allowances), candidates)
+        if len(more) == 0 or len(candidates) + len(more) > len(labels) // 5:
+            break
+        candidates = np.union1d(candidates, more)
+        if len(labels) <= _MOST_TO_REFIT:
+            expected = means_by(_predictions_without(fitted.model, samples, np.isin(numbers, candidates)), numbers)
+    misses = np.abs(expected - labels) / allowances
+    candidates = candidates[np.argsort(-misses[candidates], kind="stable")]
     others = np.delete(misses, candidates)
     deviations = max(stdtrit(len(others) - 1, 1 - _RISK / (2 * len(misses))), _FEWEST_DEVIATIONS)
     limit = max(deviations * np.sqrt(np.mean(others**2)), 1e-6 * np.abs(labels).max())
     ids = samples.ids[np.unique(numbers, return_index=True)[1]]
     return [Suspect(str(ids[i]), float(labels[i]), float(expected[i])) for i in candidates if misses[i] > limit]
+
+
+def _conspicuous(misses: Array) -> Indices:
+    """The worst few misses, where they stand out from the median one."""
+    far = np.flatnonzero(misses > _CANDIDATE_DEVIATIONS * np.median(misses) / 0.6745)
+    return far[np.argsort(-misses[far], kind="stable")][: len(misses) // 5]
 
 
 def _predictions_without(model: Any, samples: Samples, set_aside: Array) -> Array:

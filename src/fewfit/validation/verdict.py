@@ -1,6 +1,6 @@
 """Fitting a model for one target, and judging whether it can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from fewfit.estimators.calibration import ErrorSpread, TargetModel
@@ -41,17 +41,18 @@ class Verdict:
 def calibrate(model: Any, samples: Samples) -> Verdict:
     """Fit `model` (an estimator or pipeline) to the samples, cross-validate it, and give it intervals and a screen."""
     final = samples.fit(model)
-    complete = hasattr(final, "flag_outliers")  # The default models have flags and intervals of their own.
+    complete = hasattr(final, "screen_")  # The default models have a screen and intervals of their own.
+    fitted = TargetModel(samples.target, final, final.screen_ if complete else samples.fit(OutlierScreen()))
     needs_spread = not (complete or samples.has_classes)
     try:
         validated = held_out(model, samples)
     except ValueError as error:
         if needs_spread:
             raise ValueError(f"its intervals come from cross-validation, which failed: {error}") from error
-        check, obstacle = None, str(error)
-    else:
-        training = score(final.predict(samples.X), samples)
-        check, obstacle = Check(training, validated, guessing(samples), suspect_labels(model, samples, validated)), ""
-    spread = ErrorSpread.of(validated.predictions - samples.y, len(validated.unit_errors)) if needs_spread else None
-    screen = None if complete else samples.fit(OutlierScreen())
-    return Verdict(samples, TargetModel(samples.target, final, screen, spread), check, obstacle)
+        return Verdict(samples, fitted, None, str(error))
+    if needs_spread:
+        fitted = replace(fitted, spread=ErrorSpread.of(validated.predictions - samples.y, len(validated.unit_errors)))
+    training = score(final.predict(samples.X), samples)
+    return Verdict(
+        samples, fitted, Check(training, validated, guessing(samples), suspect_labels(fitted, samples, validated))
+    )

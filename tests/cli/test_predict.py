@@ -1,0 +1,94 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fewfit
+from fewfit.io.bundled import tecator
+
+SPECTRUM = [str(wavelength) for wavelength in range(850, 1050, 2)]
+
+
+@pytest.fixture
+def expected(run, meat):
+    """The predictions for meat.csv of the model in the file "m"."""
+    run("fit meat.csv -t fat --method ridge -o m")
+    return run("predict m meat.csv").csv
+
+
+@pytest.mark.parametrize(
+    "method", ["fewshot", "PLS --preprocess msc,d1", "pcr --scale", "CorrectedPCR", "ridge", "ols", "sparse-pcr"]
+)
+def test_every_method_gives_intervals_and_flags(run, meat, method):
+    meat[:12].to_csv("few.csv", index=False)
+    run(f"fit few.csv -t fat -o m --method {method}")
+    meat.loc[23, SPECTRUM] = meat.loc[23, SPECTRUM[::-1]].to_numpy()
+    meat.to_csv("new.csv", index=False)
+    result, model = run("predict m new.csv").csv, fewfit.load("m")
+    assert list(result) == ["id", "prediction", "lower", "upper", "outlier"]
+    assert ((result["lower"] < result["prediction"]) & (result["prediction"] < result["upper"])).all()
+    assert result["outlier"][23]
+    assert not result["outlier"][:12].any()
+    np.testing.assert_allclose(model.predict(meat[SPECTRUM].to_numpy()), result["prediction"])
+    np.testing.assert_allclose(model.predict_interval(meat), result[["lower", "upper"]])
+
+
+def test_wavelengths_are_matched_by_label(run, meat, expected):
+    meat[["id", *SPECTRUM[::-1]]].to_csv("reversed.csv", index=False, sep=";", decimal=",")
+    pd.testing.assert_frame_equal(run("predict m reversed.csv").csv, expected)
+
+
+def test_another_grid_is_refused_and_the_old_output_kept(run, meat, expected):
+    meat.rename(columns={name: int(name) + 1 for name in SPECTRUM}).to_csv("shifted.csv", index=False)
+    Path("out.csv").write_text("old")
+    run("predict m shifted.csv -o out.csv", fails="shifted.csv: the data lacks 100 of the model's 100 features")
+    assert Path("out.csv").read_text() == "old"
+
+
+def test_one_row_is_predicted_as_in_a_batch(run, meat, expected):
+    meat[:1].to_csv("one.csv", index=False)
+    pd.testing.assert_frame_equal(run("predict m one.csv").csv, expected[:1])
+
+
+@pytest.mark.parametrize("n_rows", [2, 24])
+def test_broken_scans_keep_their_rows_and_get_no_number(run, meat, expected, n_rows):
+    meat.loc[0, "900"], meat.loc[1, SPECTRUM] = np.nan, 0
+    meat[:n_rows].to_csv("holed.csv", index=False)
+    result = run("predict m holed.csv")
+    assert result.out.splitlines()[1:3] == ["meat-001,,,,True", "meat-002,,,,True"]
+    pd.testing.assert_frame_equal(result.csv[2:], expected[2:n_rows])
+    assert "no prediction for 2 rows" in result.err
+
+
+def test_higher_coverage_widens_the_intervals(run, expected):
+    assert (run("predict m meat.csv --coverage 0.99").csv["upper"] > expected["upper"]).all()
+    run("predict m meat.csv --coverage 95", fails="between 0 and 1")
+
+
+def test_ids_stay_text(run, meat, expected):
+    meat[:2].assign(id=["007", "=1+1"]).to_csv("odd.csv", index=False)
+    assert list(run("predict m odd.csv").csv["id"]) == ["007", "'=1+1"]
+
+
+def test_neither_input_is_overwritten_nor_are_they_swapped(run, expected):
+    run("predict m meat.csv -o m", fails="would overwrite")
+    run("predict m meat.csv -o meat.csv", fails="would overwrite")
+    run("predict meat.csv m", fails="meat.csv: this is not a fewfit model file")
+
+
+def test_an_estimator_saved_in_python_is_applied_by_label(run, meat):
+    model = fewfit.FewShotRegressor().fit(meat[SPECTRUM[::-1]], meat["fat"])
+    fewfit.save(model, "m")
+    np.testing.assert_allclose(run("predict m meat.csv").csv["prediction"], model.predict(meat[SPECTRUM[::-1]]))
+
+
+def test_an_unlabelled_array_with_an_incomplete_column_keeps_its_positions(run, meat):
+    X = tecator().X[:24]
+    X[3, 10] = np.nan
+    np.save("X.npy", X)
+    np.save("y.npy", meat["fat"])
+    run("fit X.npy --labels y.npy -t y --method ridge -o m")
+    expected = fewfit.Ridge().fit(np.delete(X, 10, 1), meat["fat"]).predict(np.delete(X, 10, 1))
+    np.testing.assert_allclose(run("predict m X.npy").csv["prediction"], expected)
+    np.testing.assert_allclose(fewfit.load("m").predict(X), expected)

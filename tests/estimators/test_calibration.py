@@ -1,0 +1,49 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import fewfit
+from fewfit.estimators.calibration import Calibration, ErrorSpread
+from fewfit.io.bundled import tecator
+from fewfit.validation.samples import Samples
+from fewfit.validation.verdict import calibrate
+
+MEAT = tecator().take(slice(15))
+
+
+@pytest.mark.parametrize(("n", "coverage"), [(4, 0.9), (9, 0.9), (12, 0.95), (30, 0.8), (2500, 0.9)])
+def test_intervals_from_errors_cover_as_often_as_they_say(rng, n, coverage):
+    from scipy.stats import norm
+
+    widths = [ErrorSpread.of(rng.normal(size=n), n).half_width(coverage) for _ in range(400)]
+    assert np.mean(2 * norm.cdf(widths) - 1) == pytest.approx(coverage, abs=0.025)
+
+
+def test_more_coverage_never_narrows_an_interval(rng):
+    spread = ErrorSpread.of(rng.standard_t(2, size=7), 7)
+    assert (np.diff([spread.half_width(coverage) for coverage in np.linspace(0.01, 0.999, 200)]) >= 0).all()
+
+
+@pytest.fixture(scope="module")
+def calibration():
+    used = np.arange(1, 100)
+    models = {
+        name: calibrate(fewfit.PLS(3), Samples(MEAT.X[:, used], MEAT[name], MEAT.ids, target=name)).fitted
+        for name in ("fat", "water")
+    }
+    return Calibration(models, MEAT.features, used)
+
+
+def test_several_targets_add_an_axis(calibration):
+    expected = fewfit.PLS(3).fit(MEAT.X[:, 1:], MEAT["water"]).predict(MEAT.X[:, 1:])
+    np.testing.assert_allclose(calibration.predict(MEAT.X)[:, 1], expected)
+    np.testing.assert_allclose(calibration.predict_interval(MEAT.X)[:, 1].mean(axis=1), expected)
+    assert calibration.flag_outliers(np.stack([MEAT.X[0], MEAT.X[0, ::-1]])).tolist() == [False, True]
+
+
+def test_frames_are_matched_by_their_numeric_labels(calibration):
+    frame = pd.DataFrame(MEAT.X, columns=MEAT.axis)
+    for same in (frame.iloc[:, ::-1], frame.iloc[:, 1:].assign(note="x"), pd.DataFrame(MEAT.X)):
+        np.testing.assert_allclose(calibration.predict(same), calibration.predict(MEAT.X))
+    with pytest.raises(ValueError, match="lacks 99 of the model's 99 features"):
+        calibration.predict(frame.set_axis(MEAT.axis + 1, axis=1))

@@ -1,0 +1,50 @@
+import base64
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+from sklearn.pipeline import make_pipeline
+
+import fewfit
+from fewfit.io.bundled import tecator
+from fewfit.report.page import report_page
+from fewfit.validation.samples import Samples
+from fewfit.validation.verdict import calibrate
+
+MEAT = tecator().take(slice(12))
+SAMPLES = Samples(MEAT.X, MEAT["fat"], MEAT.ids, target="fat")
+
+
+def titles(page):
+    return re.findall(r'<img alt="([^"]*)"', page)
+
+
+def test_a_pls_report_leads_with_the_verdict_and_has_every_plot():
+    verdict = calibrate(make_pipeline(fewfit.SNV(), fewfit.PLS(2)), SAMPLES)
+    page = report_page([verdict], MEAT.axis, unlabelled=tecator().X[12:20])
+    assert page.index("fat is clearly better than predicting the mean") < page.index("<img")
+    assert titles(page) == [
+        "Predicted against measured",
+        "Residuals",
+        "Training and held-out loss",
+        "Spectra and the bands that matter",
+        "Outlier map",
+        "Error by component count",
+        "Scores",
+        "Variable importance (VIP)",
+        "Coefficients",
+    ]
+    assert {link[:5] for link in re.findall(r'(?:src|href)="([^"]*)"', page)} == {"data:"}
+
+
+def test_users_text_stays_text_in_the_page_and_in_its_plots():
+    odd = "<b>$\\x$\x1b脂"
+    y = np.where(SAMPLES.y > 20, odd, "_lean").astype(object)
+    verdict = calibrate(fewfit.ProbitPCR(), replace(SAMPLES, y=y, ids=odd + MEAT.ids, target=odd))
+    page = report_page([verdict], odd + MEAT.features, facts=[("File", odd)], warnings=[odd])
+    assert "<b>$" not in page
+    assert "\x1b" not in page
+    assert titles(page)[0] == "Confusion matrix"
+    pictures = [ElementTree.fromstring(base64.b64decode(svg)) for svg in re.findall(r'base64,([^"]*)', page)]
+    assert "<b>$\\x$\\x1b脂" in list(pictures[0].itertext())
