@@ -11,10 +11,9 @@ from fewfit.arrays import Array, Matrix
 from fewfit.estimators.base import BlockwiseEstimator
 from fewfit.estimators.inputs import new_matrix, training_matrix
 from fewfit.features.spectral import check_window, msc, on_live_channels, savitzky_golay, snv
-from fewfit.linalg.blocks import ROWS, is_dask, map_blocks
+from fewfit.linalg.blocks import ROWS, is_dask, sum_blocks
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import column_moments, robust_centre
-from fewfit.linalg.products import multiply
 
 
 class SpectralTreatment(OneToOneFeatureMixin, TransformerMixin, BlockwiseEstimator):
@@ -45,8 +44,14 @@ class SpectralTreatment(OneToOneFeatureMixin, TransformerMixin, BlockwiseEstimat
         treat = partial(on_live_channels, self._treatment(), live=self.live_)
         if is_dask(matrix):
             return matrix.rechunk({0: "auto", 1: -1}).map_blocks(treat, meta=np.empty((0, 0)))
-        require_finite(matrix, multiply(matrix, np.ones(matrix.shape[1])))
-        return map_blocks(treat, matrix, ROWS)
+        treated = np.empty(matrix.shape)
+
+        def fill(block: Array, place: Array) -> Array:
+            place[:] = treat(block)
+            return np.asarray(block.sum(dtype=np.float64))
+
+        require_finite(matrix, sum_blocks(fill, matrix, ROWS, [treated]))
+        return treated
 
     def _treatment(self) -> Callable[[Array], Array]:
         raise NotImplementedError
