@@ -60,7 +60,7 @@ def test_auto_takes_the_least_error(rng, shape, count):
     model, splits = PLS().fit(X, y), interleaved(range(len(y)), count)
     errors = [np.sqrt(np.mean((oracles.held_out(PLS(k), X, y, splits) - y) ** 2)) for k in range(7)]
     assert_close(model.rmse_path_[:7], errors)
-    assert model.rmse_path_[model.n_components_] == pytest.approx(model.rmse_path_[1:].min())
+    assert model.rmse_path_[model.n_components_] == pytest.approx(model.rmse_path_.min())
     assert_close(model.coef_, PLS(model.n_components_).fit(X, y).coef_)
 
 

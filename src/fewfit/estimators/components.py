@@ -28,7 +28,7 @@ class ComponentRegressor(LinearRegressor):
     Parameters
     ----------
     n_components : int or "auto"
-        "auto" takes the count, up to 20, with the least cross-validated error: leave-one-out up to 50 samples or
+        "auto" takes the count, from 0 to 20, with the least cross-validated error: leave-one-out up to 50 samples or
         groups, and 10 interleaved folds beyond.
     fit_intercept : bool
     scale : bool
@@ -128,7 +128,7 @@ class ComponentRegressor(LinearRegressor):
             inner = make_folds(len(train), "auto", groups)
             most = min(self._most_components(inner.fewest_training, engine.X.shape[1]), MOST_AUTO_COMPONENTS)
             if most >= 1:
-                return tune(engine, self._path, np.arange(most + 1), inner.within(outer, train), outer, first=1)
+                return tune(engine, self._path, np.arange(most + 1), inner.within(outer, train), outer)
         # Too few samples to spare one: there is only one count to take.
         return solve_once(engine, self._path, np.array([1]), outer)
 

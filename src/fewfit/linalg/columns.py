@@ -50,16 +50,17 @@ def column_moments(X: Matrix, masks: Array, shift: Array) -> tuple[Array, Array]
 
 def count_varying(X: Matrix, masks: Mask) -> Array:
     """How many columns of wide X vary within each fold's rows, for `masks` of shape (n_folds, n_samples)."""
-    first_two = np.argsort(~masks, axis=1, kind="stable")[:, :2]
-    pairs = sorted(set(map(tuple, first_two.tolist())))
-    kernel = partial(_count_varying, pairs, first_two[:, 0], masks.astype(np.float32))
-    return sum_blocks(kernel, X, COLUMNS, min_length=min(2**24 // len(masks.T), 2**14))
+    n_probed = 8 if masks.all() else 64
+    most_changes = 2 * np.count_nonzero(~masks[:, :n_probed], axis=1).max()
+    kernel = partial(_count_varying, n_probed, most_changes, masks.argmax(axis=1), masks.astype(np.float32))
+    return sum_blocks(kernel, X, COLUMNS, min_length=min(2**23 // len(masks.T), max(X.shape[1] // 16, 2**10)))
 
 
-def _count_varying(pairs: list[tuple[int, ...]], first: Array, masks: Array, block: Array) -> Array:
-    # Two rows of each fold settle nearly every column of measured data, so most of the block is never read.
-    suspects = block[:, np.any([block[pair[0]] == block[pair[-1]] for pair in pairs], axis=0)]
+def _count_varying(n_probed: int, most_changes: int, first_rows: Array, masks: Array, block: Array) -> Array:
+    # A column that is constant but for q rows changes at most 2q times. A few rows clear most columns by that test.
+    probe = block[:n_probed]
+    suspects = block[:, np.flatnonzero((probe[1:] != probe[:-1]).sum(axis=0, dtype=np.uint8) <= most_changes)]
     counts = np.full(len(masks), block.shape[1] - suspects.shape[1])
-    for row in np.unique(first) if suspects.size else ():
-        counts[first == row] += np.count_nonzero(masks[first == row] @ (suspects != suspects[row]), axis=1)
+    for row in np.unique(first_rows) if suspects.size else ():
+        counts[first_rows == row] += np.count_nonzero(masks[first_rows == row] @ (suspects != suspects[row]), axis=1)
     return counts

@@ -18,7 +18,7 @@ def is_thin(X: Matrix) -> bool:
 
 def is_ready(X: Matrix) -> bool:
     """Whether X can be multiplied as it stands, with no block to read or convert."""
-    return sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype == np.float64)
+    return X.dtype == np.float64 if isinstance(X, np.ndarray) else bool(sparse.issparse(X))
 
 
 def shifted(block: Array, shift: Array | float = 0.0) -> Array:

@@ -9,14 +9,19 @@ from fewfit.linalg.columns import robust_centre
 from fewfit.linalg.products import gram_of, multiply, shifted
 
 
+def row_keys(X: Matrix) -> Array:
+    """A weighted sum of each row, of shape (n_samples,): it sorts rows the same way whatever their order in X."""
+    keys = multiply(X, 2 + np.sin(np.arange(X.shape[1])))
+    require_finite(X, keys)
+    return keys
+
+
 def spread_sample(X: Matrix, size: int) -> Indices:
-    """At most `size` rows, evenly spaced in the order of a weighted sum of their values, whatever their order in X."""
-    n_samples, n_features = X.shape
+    """At most `size` rows, evenly spaced in the order of their keys."""
+    n_samples = X.shape[0]
     if n_samples <= size:
         return np.arange(n_samples)
-    sums = multiply(X, 2 + np.sin(np.arange(n_features)))
-    require_finite(X, sums)
-    return np.sort(np.argsort(sums)[(2 * np.arange(size) + 1) * n_samples // (2 * size)])
+    return np.sort(np.argsort(row_keys(X))[(2 * np.arange(size) + 1) * n_samples // (2 * size)])
 
 
 def shifted_gram(X: Matrix) -> tuple[Array, Array]:

@@ -46,9 +46,14 @@ class Sketch:
         """Turn weights of shape (k, r) on the sketch's columns into weights of shape (k, n_features) on X's."""
         return weights
 
-    def predict(self, samples: Sequence[Indices], weights: Array) -> list[Array]:
-        """(X - shift)[samples[f]] times weights[f] for each fold f, where `weights` has shape (n_folds, k, r)."""
-        return [multiply(self.rows[rows], part.T) for rows, part in zip(samples, weights, strict=True)]
+    def products(self, rows: Indices, weights: Array) -> Array:
+        """Each fold's rows (n_folds, n) of the sketch times its weights (n_folds, k, r), of shape (n_folds, n, k)."""
+        return np.asarray(self.rows[rows] @ weights.mT)
+
+    def predict(self, samples: Sequence[Indices], weights: Array) -> Array:
+        """Like `products`, for rows of X itself. The folds' results are joined, to shape (n_tested, k)."""
+        rows, real = padded(samples)
+        return np.asarray(self.products(rows, weights)[real])
 
     def moments(self, masks: Array) -> tuple[Array, Array]:
         """Each column's sum and sum of squares about the shift, both (n_folds, r), for `masks` of (n_folds, m)."""
@@ -81,6 +86,11 @@ class InPlace(Sketch):
 
     patience: float
 
+    def products(self, rows: Indices, weights: Array) -> Array:
+        n_folds, k, n_features = weights.shape
+        every_row = multiply(self.X, weights.reshape(n_folds * k, n_features).T).reshape(len(self.ones), n_folds, k)
+        return np.asarray(every_row[rows, np.arange(n_folds)[:, None]])
+
     def moments(self, masks: Array) -> tuple[Array, Array]:
         return column_moments(self.X, masks, self.shift)
 
@@ -89,6 +99,15 @@ class InPlace(Sketch):
         uncentred = row_squares(self.X)
         require_finite(self.X, uncentred)
         return np.asarray(np.abs(uncentred - 2 * multiply(self.X, self.shift) + self.offset))
+
+
+def padded(runs: Sequence[Indices]) -> tuple[Indices, Mask]:
+    """Runs of indices as the rows of one array, and a mask of the entries that are not padding."""
+    lengths = np.array([len(run) for run in runs])
+    real = np.arange(lengths.max()) < lengths[:, None]
+    indices = np.zeros(real.shape, np.intp)
+    indices[real] = np.concatenate(runs)
+    return indices, real
 
 
 def shift_of(X: Matrix, centred: bool) -> Array:

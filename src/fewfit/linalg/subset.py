@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fewfit.arrays import Array, Indices, Matrix
-from fewfit.linalg.blocks import SLAB_SIZE, is_dask
+from fewfit.linalg.blocks import SLAB_SIZE, as_slice, is_dask
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Subset:
 
     def __getitem__(self, key: Any) -> Array:
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
-        rows, columns = _as_run(self.rows[rows]), _as_run(self.columns[columns])
+        rows, columns = as_slice(self.rows[rows]), as_slice(self.columns[columns])
         if hasattr(self.X, "oindex"):
             return np.asarray(self.X.oindex[rows, columns])
         if isinstance(rows, slice) or isinstance(columns, slice):
@@ -56,8 +56,3 @@ def select(X: Matrix, rows: Indices | None = None, columns: Indices | None = Non
         whole.columns if columns is None else whole.columns[columns],
     )
     return part if len(part.rows) * len(part.columns) * X.dtype.itemsize > SLAB_SIZE else part[:]
-
-
-def _as_run(indices: Indices) -> Indices | slice:
-    """Consecutive indices as a slice, which is far quicker to read."""
-    return slice(indices[0], indices[-1] + 1) if len(indices) and (np.diff(indices) == 1).all() else indices

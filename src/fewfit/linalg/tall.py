@@ -12,10 +12,10 @@ import numpy as np
 from scipy import sparse
 
 from fewfit.arrays import Array, Indices, Mask, Matrix
-from fewfit.linalg.blocks import BLOCK_SIZE, ROWS, sum_blocks
+from fewfit.linalg.blocks import BLOCK_SIZE, ROWS, as_slice, map_blocks, sum_blocks
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import inverse_spread
-from fewfit.linalg.products import gram_of, is_thin, row_squares, shifted
+from fewfit.linalg.products import gram_of, is_thin, row_squares
 from fewfit.linalg.roots import square_root, whitening
 from fewfit.linalg.sketch import Sketch, shift_of
 
@@ -42,14 +42,14 @@ class TallSketch(Sketch):
         chosen[self.cells[samples]] = True
         return np.flatnonzero(chosen[self.owners])
 
-    def predict(self, samples: Sequence[Indices], weights: Array) -> list[Array]:
+    def predict(self, samples: Sequence[Indices], weights: Array) -> Array:
         """One more pass, for folds whose samples do not overlap."""
-        folds = np.full(len(self.cells), len(samples))
+        folds = np.full(len(self.cells), len(samples), np.min_scalar_type(len(samples)))
         for fold, rows in enumerate(samples):
             folds[rows] = fold
-        parts = sum_blocks(partial(_predict_block, weights, self.shift), self.X, ROWS, [folds], 4 * _length(self.X, 1))
-        predictions = np.concatenate(parts)
-        return [predictions[rows] for rows in samples]
+        predictions = map_blocks(partial(_predict_block, weights), self.X, ROWS, [folds], _length(self.X, 16))
+        tested = np.concatenate(samples)
+        return np.asarray(predictions[tested] - (weights @ self.shift)[folds[tested]])
 
     def count_varying(self, masks: Mask) -> Array:
         spreads = inverse_spread(*self.moments(masks), masks @ np.square(self.ones), centred=True)
@@ -98,37 +98,38 @@ def _length(X: Matrix, n_cells: int) -> int:
 def _members(labels: Indices) -> Iterator[tuple[int, Indices | slice]]:
     """Each label that occurs, with its positions."""
     counts = np.bincount(labels)
-    present = np.flatnonzero(counts)
-    if len(present) == 1:
-        return iter([(int(present[0]), slice(None))])
-    return zip(
-        present.tolist(), np.split(np.argsort(labels, kind="stable"), counts[present].cumsum()[:-1]), strict=True
-    )
+    order, stops = np.argsort(labels, kind="stable"), counts.cumsum()
+    for label in np.flatnonzero(counts).tolist():
+        yield label, as_slice(order[stops[label] - counts[label] : stops[label]])
 
 
 def _cross_products(
     shift: Array, n_large: int, whiten: Sequence[Array] | None, block: Array, Y: Array, slots: Indices
 ) -> tuple[Array, list[Array]]:
     """The cross-products of [X - shift, 1, Y] in each large cell, and the other cells' rows."""
-    n_features = len(shift)
-    width = n_features + 1 + Y.shape[1]
-    joined = np.empty_like(block, dtype=np.float64, shape=(len(block), width))
-    np.subtract(block, shift, out=joined[:, :n_features], dtype=np.float64)
-    joined[:, n_features] = 1
-    joined[:, n_features + 1 :] = Y
+    width = len(shift) + 1 + Y.shape[1]
     grams, kept = np.zeros((n_large, width, width)), []
     for slot, members in _members(slots):
+        joined = _joined(block[members], shift, Y[members])
         if slot == n_large:
-            kept.append(joined[members])
+            kept.append(joined)
         else:
-            values = joined[members] if whiten is None else joined[members] @ whiten[slot].T
+            values = joined if whiten is None else joined @ whiten[slot].T
             np.matmul(values.T, values, out=grams[slot])
     return grams, kept
 
 
-def _predict_block(weights: Array, shift: Array, block: Array, folds: Indices) -> list[Array]:
+def _joined(rows: Array, shift: Array, Y: Array) -> Array:
+    joined = np.empty_like(rows, dtype=np.float64, shape=(len(rows), len(shift) + 1 + Y.shape[1]))
+    np.subtract(rows, shift, out=joined[:, : len(shift)], dtype=np.float64)
+    joined[:, len(shift)] = 1
+    joined[:, len(shift) + 1 :] = Y
+    return joined
+
+
+def _predict_block(weights: Array, block: Array, folds: Indices) -> Array:
     predictions = np.zeros((len(block), weights.shape[1]))
     for fold, members in _members(folds):
         if fold < len(weights):
-            predictions[members] = shifted(block[members], shift) @ weights[fold].T
-    return [predictions]
+            predictions[members] = block[members].astype(np.float64, copy=False) @ weights[fold].T
+    return predictions

@@ -14,6 +14,9 @@ from fewfit.linalg.products import combine_rows, gram_of, is_thin, shifted
 from fewfit.linalg.roots import square_root, whitening
 from fewfit.linalg.sketch import Sketch, shift_of
 
+# Up to this ratio of squared offset to squared spread, shifting after a product instead of before costs two digits.
+_HARMLESS_OFFSET = 1e4
+
 
 @dataclass(frozen=True)
 class WideSketch(Sketch):
@@ -38,13 +41,20 @@ class WideSketch(Sketch):
         root = self.root + np.diag(empty) if empty.any() else self.root
         on_samples = solve_triangular(root, weights.T, trans="T", lower=True, check_finite=False).T
         if self.whitening is None:
-            coef = combine_rows(on_samples, self.X, self.shift if self.shift.any() else None)
+            coef = self._combine_rows(on_samples)
             return coef if self.scale is None else coef * np.square(self.scale)
         # The blocks are whitened again just as they were for the root. Folding the whitening into the weights
         # instead would round differently, and lose the digits that it was meant to keep.
         kernel = partial(_combine_whitened, on_samples, self.whitening)
         coef = map_blocks(kernel, self.X, COLUMNS, _along(self.shift, self.scale), _block_length(self.X))
         return coef if self.scale is None else coef * self.scale
+
+    def _combine_rows(self, weights: Array) -> Array:
+        if self.offset > _HARMLESS_OFFSET * self.squares.mean():
+            return combine_rows(weights, self.X, self.shift)
+        combined = combine_rows(weights, self.X)
+        combined -= weights.sum(axis=1, keepdims=True) * self.shift
+        return combined
 
     @cached_property
     def offset(self) -> float:

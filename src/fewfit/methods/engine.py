@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from fewfit.linalg.tall import compress_rows
 from fewfit.linalg.wide import compress_columns
 from fewfit.methods.costs import Work, compressing_cost, product_cost
 from fewfit.methods.folds import EVERYTHING, Fold
-from fewfit.methods.problem import Path, Problem, UnresolvedError
+from fewfit.methods.problem import Path, Problem, UnresolvedError, training_masks
 from fewfit.progress import track
 
 Result = TypeVar("Result")
@@ -93,22 +94,32 @@ class Engine:
     def predictions(self, problem: Problem, path: Path, step: int = -1, folds: slice = slice(None)) -> Array:
         """The predictions for the folds' test rows, one fold after another, of shape (n_tested, n_targets)."""
         weights = path.weights(step, folds)
-        products = problem.sketch.predict([fold.test for fold in problem.folds[folds]], weights)
-        intercepts = problem.intercepts(weights, folds) + self.target_shift
-        return np.concatenate([product + intercept for product, intercept in zip(products, intercepts, strict=True)])
+        tests = [fold.test for fold in problem.folds[folds]]
+        intercepts = problem.intercepts(weights, folds)[:, 0] + self.target_shift
+        return np.asarray(problem.sketch.predict(tests, weights) + intercepts.repeat([*map(len, tests)], axis=0))
 
     def _problems(self, folds: Sequence[Fold]) -> Iterator[Problem]:
         while folds:
             sketch, n_served = self._sketch(folds)
-            served, folds = folds[:n_served], folds[n_served:]
-            m, r = sketch.rows.shape
-            batched = self.work is not None and self.work.batched
-            size = max(_BATCH_SIZE // (self.work.n_vectors * (m + r) if self.work and batched else 4 * m * r), 1)
-            if self._route is Route.IN_PLACE:
-                size = max(size, min(16, min(m, r) // 64))
-            scaled = self.scaled and sketch.keeps_features
-            for start in range(0, n_served, size):
-                yield Problem(sketch, served[start : start + size], self.centred, scaled, self._route is Route.QR)
+            yield from self._batches(sketch, folds[:n_served])
+            folds = folds[n_served:]
+
+    def _batches(self, sketch: Sketch, folds: Sequence[Fold]) -> Iterator[Problem]:
+        m, r = sketch.rows.shape
+        per_fold = self.work.n_vectors * (m + r) if self.work and self.work.batched else 4 * m * r
+        size = max(_BATCH_SIZE // per_fold, min(16, min(m, r) // 64) if self._route is Route.IN_PLACE else 1, 1)
+        options = self.centred, self.scaled and sketch.keeps_features, self._route is Route.QR
+        n_varying: list[Array] = []
+
+        def count_varying(batch: slice) -> Array:
+            # Counted on demand, and then for every batch in the same pass.
+            if not n_varying:
+                n_varying.append(sketch.count_varying(training_masks(sketch, folds)))
+            return n_varying[0][batch]
+
+        for start in range(0, len(folds), size):
+            batch = slice(start, start + size)
+            yield Problem(sketch, folds[batch], *options, partial(count_varying, batch))
 
     def _sketch(self, folds: Sequence[Fold]) -> tuple[Sketch, int]:
         """A sketch for the first of the folds, and how many of them it serves."""

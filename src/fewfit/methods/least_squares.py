@@ -40,7 +40,7 @@ class Uncertainty(NamedTuple):
 def least_squares_spectrum(problem: Problem) -> Spectrum:
     """A solution of full rank does not depend on the columns' units, so it is found with the columns scaled."""
     if problem.sketch.keeps_features and problem.freedom.min() > problem.sketch.rows.shape[1]:
-        found = spectrum(Problem(problem.sketch, problem.folds, problem.centred, True, problem.precise))
+        found = spectrum(problem.with_scaling())
         if found.values.all():
             return found
     return spectrum(problem)

@@ -25,7 +25,7 @@ def corrected_pcr_path(problem: Problem, counts: Indices, noise: str) -> Path:
     """`pcr_path`, with each component expanded to undo the shrinkage of new samples' scores."""
     found = spectrum(problem, max(int(counts.max()), 1))
     path = _regress(problem, found, counts)
-    n_varying = problem.sketch.count_varying(problem.masks > 0)
+    n_varying = problem.count_varying()
     for step, k in enumerate(np.minimum(counts, found.axes.shape[1]).tolist()):
         path.gains[:, step, :k] *= expansion(found.values, k, problem.freedom, n_varying, noise)
     return path

@@ -1,16 +1,16 @@
 """A batch of folds on one sketch: all that a method sees of the data, and all that it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Mask
 from fewfit.linalg.columns import inverse_spread
 from fewfit.linalg.products import combine_rows, multiply
 from fewfit.linalg.roots import EPSILON
-from fewfit.linalg.sketch import Sketch
+from fewfit.linalg.sketch import Sketch, padded
 from fewfit.methods.folds import Fold
 
 # A Gram matrix holds an eigenvalue to about eight digits if it is this share of the rows' total sum of squares.
@@ -45,7 +45,16 @@ class Path(NamedTuple):
 
     def n_used(self, step: int, fold: int) -> int:
         """The number of directions up to the last that contributes."""
-        return len(np.trim_zeros(self.gains[fold, step] * self.loadings[fold].any(axis=1), "b"))
+        (used,) = (self.gains[fold, step] * self.loadings[fold].any(axis=1)).nonzero()
+        return int(used[-1]) + 1 if len(used) else 0
+
+
+def training_masks(sketch: Sketch, folds: Sequence[Fold]) -> Mask:
+    """Which of the sketch's rows each fold trains on, of shape (n_folds, m)."""
+    masks = np.ones((len(folds), len(sketch.ones)), bool)
+    for mask, fold in zip(masks, folds, strict=True):
+        mask[sketch.locate(fold.omitted)] = False
+    return masks
 
 
 class Problem:
@@ -64,13 +73,22 @@ class Problem:
     targets : ndarray of shape (n_folds, n_targets, m)
     noise : ndarray of shape (n_folds,)
         Singular values up to this size are rounding errors.
+    count_varying : callable
+        Gives the number of X's columns that vary in each fold, of shape (n_folds,). It may take a pass over X.
     """
 
-    def __init__(self, sketch: Sketch, folds: Sequence[Fold], centred: bool, scaled: bool, precise: bool) -> None:
+    def __init__(
+        self,
+        sketch: Sketch,
+        folds: Sequence[Fold],
+        centred: bool,
+        scaled: bool,
+        precise: bool,
+        count_varying: Callable[[], Array],
+    ) -> None:
+        self.count_varying = count_varying
         self.sketch, self.folds, self.centred, self.precise = sketch, folds, centred, precise
-        self.masks = np.ones((len(folds), len(sketch.ones)))
-        for mask, fold in zip(self.masks, folds, strict=True):
-            mask[sketch.locate(fold.omitted)] = 0
+        self.masks = training_masks(sketch, folds).astype(np.float64)
         self.n_samples = np.array([sketch.X.shape[0] - len(fold.omitted) for fold in folds])
         self.freedom = self.n_samples - centred
         self._ones = (self.masks * sketch.ones)[:, None]
@@ -91,6 +109,10 @@ class Problem:
         # What centring leaves of a constant target is rounding, and must not be fitted.
         uncentred = self.masks @ np.square(sketch.targets)
         self.targets[np.square(self.targets).sum(axis=2) <= _ROUNDING**2 * uncentred] = 0
+
+    def with_scaling(self) -> "Problem":
+        """The same folds, with their columns scaled to unit variance."""
+        return Problem(self.sketch, self.folds, self.centred, True, self.precise, self.count_varying)
 
     def require(self, eigenvalues: Array) -> None:
         """Give up on this sketch unless it resolves the smallest eigenvalue that each fold needs, shape (n_folds,)."""
@@ -136,15 +158,19 @@ class Problem:
         """The intercepts on the sketch, of shape (n_folds, 1, n_targets), that go with `Path.weights`."""
         return np.asarray(self._target_means[folds] - self.means[folds] @ weights.mT)
 
-    def held_out_squares(self, path: Path, fold: int) -> Array:
-        """One fold's sum of squared test errors at every step, of shape (n_steps, n_targets)."""
-        test, directions = self.sketch.locate(self.folds[fold].test), path.directions[fold].T
-        ones = self.sketch.ones[test, None]
-        scores = multiply(self.sketch.rows[test], directions) - ones * (self.means[fold] @ directions)
-        targets = self.sketch.targets[test] - ones * self._target_means[fold]
-        errors = scores @ (path.gains[fold, :, :, None] * path.loadings[fold]) - targets
-        squares: Array = np.einsum("pit,pit->pt", errors, errors)
+    def held_out_squares(self, path: Path) -> Array:
+        """Each fold's sum of squared test errors at every step, of shape (n_folds, n_steps, n_targets)."""
+        tests, real = padded([self.sketch.locate(fold.test) for fold in self.folds])
+        if not tests.size:
+            return np.zeros((*path.gains.shape[:2], path.loadings.shape[2]))
+        ones, real = self.sketch.ones[tests, None], real[..., None]
+        scores = real * (self.sketch.products(tests, path.directions) - ones * (self.means @ path.directions.mT))
+        targets = real * (self.sketch.targets[tests] - ones * self._target_means)
+        errors = scores[:, None] @ (path.gains[..., None] * path.loadings[:, None])
+        errors -= targets[:, None]
+        squares: Array = np.einsum("fpit,fpit->fpt", errors, errors)
         # Where the test rows are compressed too, a near-perfect fit is lost in their Gram matrix's rounding.
-        if not (self.sketch.keeps_samples or self.precise) and (squares < RESOLUTION * np.square(targets).sum(0)).any():
+        least = RESOLUTION * np.square(targets).sum(axis=1, keepdims=True)
+        if not (self.sketch.keeps_samples or self.precise) and (squares < least).any():
             raise UnresolvedError
         return squares

@@ -52,7 +52,7 @@ def hold_out(engine: Engine, method: Method, steps: Array, folds: Sequence[Fold]
 
     def solve(problem: Problem) -> HeldOut:
         path = method(problem, steps)
-        return HeldOut(engine.predictions(problem, path), _squares(problem, path, len(problem.folds)))
+        return HeldOut(engine.predictions(problem, path), problem.held_out_squares(path).sum(axis=0))
 
     return pooled(engine.run(folds, solve))
 
@@ -62,20 +62,20 @@ def solve_once(engine: Engine, method: Method, steps: Array, fold: Fold) -> Solv
     return engine.solve(lambda problem: Solved(problem, method(problem, steps), -1), fold)
 
 
-def tune(engine: Engine, method: Method, steps: Array, inner: Sequence[Fold], outer: Fold, first: int = 0) -> Solved:
-    """Choose a step, from index `first` on, by its error on the inner folds. The outer fold joins their last batch."""
+def tune(engine: Engine, method: Method, steps: Array, inner: Sequence[Fold], outer: Fold) -> Solved:
+    """Choose a step by its error on the inner folds. The outer fold joins their last batch."""
 
     def solve(problem: Problem) -> tuple[Array, Solved | None]:
         path = method(problem, steps)
+        squares = problem.held_out_squares(path)
         if problem.folds[-1] is not outer:
-            return _squares(problem, path, len(problem.folds)), None
-        solved = Solved(problem, path, -1, test_squares=problem.held_out_squares(path, -1))
-        return _squares(problem, path, len(problem.folds) - 1), solved
+            return squares.sum(axis=0), None
+        return squares[:-1].sum(axis=0), Solved(problem, path, -1, test_squares=squares[-1])
 
     parts, solved = zip(*engine.run([*inner, outer], solve), strict=True)
     squares = np.sum(parts, axis=0)
     final: Solved = solved[-1]
-    return final._replace(step=first + best_step(squares[first:], final.problem), inner_squares=squares)
+    return final._replace(step=best_step(squares, final.problem), inner_squares=squares)
 
 
 def best_step(squares: Array, problem: Problem) -> int:
@@ -95,10 +95,3 @@ def pooled(parts: Sequence[HeldOut]) -> HeldOut:
     paths = [part.squares for part in parts if part.squares is not None]
     squares = np.sum([path[: min(map(len, paths))] for path in paths], axis=0) if paths else None
     return HeldOut(np.concatenate([part.predictions for part in parts]), squares)
-
-
-def _squares(problem: Problem, path: Path, n_folds: int) -> Array:
-    total = np.zeros((path.gains.shape[1], path.loadings.shape[2]))
-    for fold in range(n_folds):
-        total += problem.held_out_squares(path, fold)
-    return total

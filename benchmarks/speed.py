@@ -1,0 +1,35 @@
+"""Time fewfit beside its peers, check that the answers agree, and print Markdown tables.
+
+Usage: python benchmarks/speed.py [SUITE ...] [--only TEXT]
+
+The exit status is 1 if a job is slower than wanted.
+"""
+
+import argparse
+import re
+import sys
+
+import linear_jobs
+from timing import print_heading, run
+
+SUITES = {
+    suite.__name__: suite for suite in (linear_jobs.core, linear_jobs.forms, linear_jobs.tuning, linear_jobs.predicting)
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", default=list(SUITES), help=", ".join(SUITES))
+    parser.add_argument("--only", default="", help="run only the jobs whose names match this pattern")
+    options = parser.parse_args()
+    met = []
+    for name in options.suites:
+        print(f"\n{SUITES[name].__doc__}\n")
+        print_heading()
+        met += [run(job) for job in SUITES[name]() if re.search(options.only, job.name)]
+    print(f"\n{sum(met)} of {len(met)} jobs were as fast as wanted")
+    return not all(met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
