@@ -145,9 +145,10 @@ def test_gene_symbols_in_rows_under_an_empty_corner(tmp_path, rng):
         assert (list(table.ids), list(table.features)) == (samples, genes)
 
 
-def test_classes_above_samples_in_columns(tmp_path):
-    cells = [["nm", *IDS], ["kind", *"ababab"], ["fat", *FAT], *list(zip(*rows(), strict=True))[2:]]
-    table = read_table(save(tmp_path / "a.csv", cells))
+@pytest.mark.parametrize("corner", ["nm", "", "id"])
+def test_classes_above_samples_in_columns(tmp_path, corner):
+    cells = [[corner, *IDS], ["kind", *"ababab"], ["fat", *FAT], *list(zip(*rows(), strict=True))[2:]]
+    table = read_table(save(tmp_path / "a.csv", cells), exclude="kind")
     assert_is_the_set(table)
     assert list(table["kind"]) == list("ababab")
 
@@ -184,3 +185,9 @@ def test_options_settle_the_layout(tmp_path):
 def test_a_faulty_table_is_refused_with_the_place(tmp_path, cells, message):
     with pytest.raises(ValueError, match=rf"a\.csv.*{message}"):
         read_table(save(tmp_path / "a.csv", cells))
+
+
+def test_an_uneven_axis_among_counts_of_its_own_size(tmp_path, rng):
+    axis = np.round(200 * np.linspace(1, 3, 40) ** 1.5, 2)
+    table = read_table(save(tmp_path / "a.csv", [axis.tolist(), *rng.integers(100, 1500, (4, 40)).tolist()]))
+    assert (table.axis.tolist(), len(table.ids)) == (axis.tolist(), 4)

@@ -70,3 +70,13 @@ def test_a_cut_file_is_named(tmp_path, name, kept):
     (tmp_path / name).write_bytes(data[: int(kept * len(data))])
     with pytest.raises(ValueError, match=f"{name}.*cut short"):
         read_table(tmp_path / name)
+
+
+@pytest.mark.parametrize(("place", "byte"), [(176, 200), (176, 14), (145, 8)], ids=["type", "nesting", "complex"])
+def test_damage_that_would_crash_scipy_is_named(tmp_path, place, byte):
+    scipy.io.savemat(tmp_path / "a.mat", {"X": X, "y": FAT})
+    data = bytearray((tmp_path / "a.mat").read_bytes())
+    data[place] = byte
+    (tmp_path / "a.mat").write_bytes(data)
+    with pytest.raises(ValueError, match=r"a\.mat.*damaged"):
+        read_table(tmp_path / "a.mat")

@@ -155,8 +155,8 @@ def _one_row_each(values: pd.DataFrame, keys: Array) -> tuple[pd.DataFrame, list
 
 
 def _mismatch(table: Table, labels: Table) -> str:
-    if set(labels.ids) & set(table.features):
-        return f"{table.source}: the ids of {labels.source} head its columns; read it with --transpose"
+    if len(labels.ids) == len(table.features) or (labels.id_column and set(labels.ids) & set(table.features)):
+        return f"{table.source}: its columns, and not its rows, seem to match {labels.source}; try --transpose"
     sides = [
         f"ids {listed(side.ids, 3)}" if side.id_column else f"{len(side.ids)} rows and no ids"
         for side in (table, labels)

@@ -58,6 +58,8 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     head = _read_head(grid, options)
     if options.header_row is None:
         top, first = _header_extent(head)
+        if top == first and set(map(plain, options.exclude)) & set(map(plain, head.text[top])):
+            first += 1
     else:
         top, first = 0, min(options.header_row, 1)
     if first == len(head.rows):
@@ -141,37 +143,36 @@ def _header_extent(head: _Head) -> tuple[int, int]:
 
 def _is_heading(head: _Head, row: int, is_data: bool, after_heading: bool) -> bool:
     column = int(np.argmax((head.text[row:] != "").any(axis=0)))
-    corner = head.text[row, column]
-    unnamed = not corner and bool((head.text[row + 1 :, column] != "").all())
-    words = [cell for cell in head.text[row, head.words[row] & head.numeric][:EDGE] if cell[0] not in "<>"]
-    # A sample may be called "Sample", but then not the first of several.
-    titled = is_title(corner) and corner not in head.text[row + 2 : row + 4, column]
-    if not after_heading and (words or titled):
+    corner, beneath = head.text[row, column], head.text[row + 1 :, column]
+    unnamed = not corner and len(beneath) > 0 and bool((beneath != "").all())
+    # A sample may be called "Sample", but then so are those further down.
+    titled = is_title(corner) and corner not in beneath[1:3]
+    has_words = any(cell[0] not in "<>" for cell in head.text[row, head.words[row] & head.numeric])
+    if not after_heading and (has_words or titled):
         return True
     if not is_data:
-        return (
-            titled
-            or (unnamed and after_heading)
-            or (bool(words) and (head.numeric[column] or not re.search(r"\d", corner)))
-        )
+        like_an_id = not head.numeric[column] and re.search(r"\d", corner)
+        return titled or (unnamed and after_heading) or (has_words and not like_an_id)
+
     valued = ~np.isnan(head.numbers[row])
     values, below = head.numbers[row, valued], head.numbers[row + 1 :, valued]
-    if not after_heading and unnamed and len(set(values)) == len(values) and row + 1 < len(head.rows):
-        return is_monotonic(values) or is_whole(values)
+    long = len(values) >= 8
     if is_monotonic(values):
-        has_id = corner and not titled and not head.numeric[column]
-        return titled or (_stands_apart(values, below, long_only=bool(has_id or (after_heading and not unnamed))))
-    probe_ids = not after_heading and is_whole(values) and len(set(values)) == len(values)
-    return probe_ids and _stands_apart(values, below, long_only=True) and not is_whole(np.nan_to_num(below))
+        could_be_sample = not unnamed and (after_heading or not head.numeric[column])
+        marked = titled or (unnamed and (long or not after_heading))
+        return marked or ((long or (is_regular(values, 0.02) and not could_be_sample)) and _stands_apart(values, below))
+    numeric_names = not after_heading and is_whole(values) and len(set(values)) > 0.8 * len(values)
+    return numeric_names and (unnamed or (long and not is_whole(np.nan_to_num(below)) and _stands_apart(values, below)))
 
 
-def _stands_apart(values: Array, below: Array, long_only: bool) -> bool:
-    """Whether a row of numbers is an axis: far from the rows below it, or evenly spaced as they are not."""
+def _stands_apart(values: Array, below: Array) -> bool:
+    """Whether a row of numbers is evenly spaced as the rows below it are not, or far larger than they are."""
     below = below[~np.isnan(below).all(axis=1)]
-    even, long = is_regular(values, 0.02), len(values) >= 8
-    if not len(below) or not (long or (even and not long_only)):
+    if not len(below):
         return False
-    if long and even and not is_regular(below[-1], 0.02):
+    if len(values) >= 8 and is_regular(values, 0.02) and not is_regular(below[-1], 0.02):
+        return True
+    if len(values) >= 30 and is_regular(values, 0.6) and not any(map(is_monotonic, below[:10])):
         return True
     below = np.where(np.isnan(below), np.nanmedian(below, axis=1, keepdims=True), below)
     centre = np.median(below, axis=0)
@@ -191,14 +192,17 @@ def _names(headers: list[list[str]], above: list[str]) -> tuple[list[str], list[
         (2 * len(cells) > most, any(map(is_title, row[:EDGE])), len(cells), position)
         for position, (row, cells) in enumerate(zip(headers, telling, strict=True))
     ]
-    main = headers[max(worth)[-1]]
-    names = [axis.get(column, name) for column, name in enumerate(main + [""] * (max(axis, default=0) + 1 - len(main)))]
-    for row in [*headers, above if len(above) - above.count("") > 1 else []]:
+    position = max(worth)[-1]
+    main = headers[position] + [""] * (max(axis, default=0) + 1 - len(headers[position]))
+    names = [axis.get(column, name) for column, name in enumerate(main)]
+    for index, row in [*enumerate(headers), (-1, above if len(above) - above.count("") > 1 else [])]:
         for column, cell in enumerate(row[: min(len(names), EDGE)]):
-            names[column] = names[column] or cell
+            # The first cell of a lower row may name a property of samples in columns, and not head its column.
+            if column or index < position or is_title(cell):
+                names[column] = names[column] or cell
     if names[0].startswith("# "):
         names[0] = names[0][2:]
-    return names, [row for row in headers if row is not main]
+    return names, headers[:position] + headers[position + 1 :]
 
 
 def _axis_cells(headers: list[list[str]]) -> dict[int, str]:
@@ -207,7 +211,11 @@ def _axis_cells(headers: list[list[str]]) -> dict[int, str]:
     for row in headers:
         axis = axis_values(row)
         columns = np.flatnonzero(~np.isnan(axis))
-        if len(columns) > len(best) and is_monotonic(axis[columns]) and not is_counter(axis[columns]):
+        if (
+            len(columns) > max(len(best), min(len(row) // 3, 8))
+            and is_monotonic(axis[columns])
+            and not is_counter(axis[columns])
+        ):
             best = {column: row[column] for column in columns.tolist()}
     return best
 

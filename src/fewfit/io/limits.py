@@ -20,8 +20,13 @@ def check_cells(n_cells: int, source: str) -> None:
         )
 
 
+def most_bytes(path: Path) -> int:
+    """What a compressed file may expand to."""
+    return max(FREE_EXPANSION, MAX_EXPANSION * path.stat().st_size)
+
+
 def check_expansion(path: Path, n_bytes: int) -> None:
-    if n_bytes > max(FREE_EXPANSION, MAX_EXPANSION * path.stat().st_size):
+    if n_bytes > most_bytes(path):
         raise ValueError(f"{path}: it expands past the limit of {MAX_EXPANSION} times its compressed size")
 
 

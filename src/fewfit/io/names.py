@@ -98,7 +98,7 @@ def axis_labels(values: Array) -> list[str]:
 
 def is_counter(values: Array) -> bool:
     """Whether values run 0, 1, 2, ... or 1, 2, 3, ..."""
-    return len(values) > 0 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    return len(values) > 0 and values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
 
 
 def is_monotonic(values: Array) -> bool:
@@ -116,4 +116,4 @@ def is_regular(values: Array, tolerance: float) -> bool:
 
 
 def is_whole(values: Array) -> bool:
-    return bool((values == np.round(values)).all())
+    return bool(np.isfinite(values).all() and (values == np.round(values)).all())

@@ -22,6 +22,7 @@ from fewfit.io.names import (
     is_whole,
 )
 from fewfit.io.notation import spelt
+from fewfit.io.roles import excluded
 from fewfit.io.table import plain, text_array
 
 HEADING = "column heading"
@@ -42,13 +43,15 @@ def label_column(layout: Layout) -> int:
 
 
 def samples_in_columns(layout: Layout, targets: Sequence[str]) -> bool:
+    """Decided by where the targets are named, then by where the wavelengths run, then by what the names look like."""
     column = label_column(layout)
     title = "".join(layout.names[column : column + 1])
     headings = [layout.names[other] for other in _beside(column, layout.body.width) if layout.names]
     labels = layout.sample[:, column].tolist()
-    wanted = set(map(plain, targets))
-    if layout.body.width < 2 or (wanted and wanted & set(map(plain, layout.names))):
+    if layout.body.width < 2 or excluded(layout.names, targets).any():
         return False
+    if excluded(labels + [row[0] for row in layout.headers], targets).any():
+        return True
 
     down, across = (_numbers(axis_values(names, layout.body.notation.decimal)) for names in (labels, headings[:200]))
     headed_by_axis = 2 * len(across) > len(headings[:200]) and is_monotonic(across) and not is_counter(across)
@@ -56,23 +59,22 @@ def samples_in_columns(layout: Layout, targets: Sequence[str]) -> bool:
         pairs = layout.body.width == 2 and is_regular(down, 0.6) and not (title and is_bookkeeping(title))
         if is_axis_title(title) or pairs:
             return not (headed_by_axis and is_counter(down))
-        if is_counter(down) or (is_bookkeeping(title) and id_rank(title) is None and not is_index(title)):
-            return False
-        return is_regular(down, 0.6) and _is_axis(down, across if headed_by_axis else None, headings, layout, column)
-    if headed_by_axis:
+        if _is_axis(down, across if headed_by_axis else None, title, headings, layout):
+            return True
+    return not headed_by_axis and (is_feature_title(title) or _named_like_features(labels, headings, title))
+
+
+def _named_like_features(labels: list[str], headings: list[str], title: str) -> bool:
+    """Whether the first column reads like genes or probes, or the header like samples."""
+    if _mostly(_PROBE, labels):
+        return not _mostly(_PROBE, headings)
+    if len(labels) <= min(len(headings), 300) or _mostly(_SAMPLE, labels):
         return False
-    return (
-        is_feature_title(title)
-        or any(plain(label) in wanted for label in labels + [row[0] for row in layout.headers])
-        or (
-            len(labels) > max(len(headings), 30)
-            and _are_gene_symbols(labels)
-            and not _are_gene_symbols(headings)
-            and (_mostly(_SAMPLE, headings) or not _mostly(_VARIABLE, headings))
-        )
-        or (_mostly(_PROBE, labels) and not _mostly(_PROBE, headings))
-        or (len(labels) > len(headings) and _mostly(_SAMPLE, headings) and not _mostly(_SAMPLE, labels) and not title)
-    )
+    genes = len(labels) > 30 and _are_gene_symbols(labels) and not _are_gene_symbols(headings)
+    if _mostly(_SAMPLE, headings):
+        # Under a column of row numbers, S1 to S8 could as well be sensors.
+        return genes or (not title and (labels[0] not in ("0", "1") or len(headings) > 16))
+    return genes and not _mostly(_VARIABLE, headings)
 
 
 def is_long(layout: Layout) -> bool:
@@ -99,19 +101,19 @@ def _are_gene_symbols(names: Sequence[str]) -> bool:
     return _mostly(_SYMBOL, names) and 3 * len({re.sub(r"\d.*", "", name) for name in names}) > len(names)
 
 
-def _is_axis(down: Array, across: Array | None, headings: list[str], layout: Layout, column: int) -> bool:
-    """Whether a regular first column is wavelengths, and not serial numbers or a sorted target."""
+def _is_axis(down: Array, across: Array | None, title: str, headings: list[str], layout: Layout) -> bool:
+    """Whether a monotonic first column is wavelengths, and not serial numbers, times or a sorted target."""
+    # A table turned by a program keeps the old corner cell, so "ID" says nothing.
+    untitled = is_index(title) or id_rank(title) is not None or plain(title) == "x"
+    if is_counter(down) or not is_regular(down, 0.6) or (is_bookkeeping(title) and not untitled):
+        return False
     serial = is_whole(down) and abs(np.median(np.diff(down))) == 1
     if across is not None:
-        return not serial and len(down) > len(across) and is_regular(across, 0) and across[1] - across[0] == 1
+        return not serial and len(down) > len(across) and bool((np.diff(across) == 1).all())
     if _mostly(_SAMPLE, headings):
         return True
-    values = layout.body.notation.numbers(layout.sample[:, column + 1 : column + 21])[0]
-    if len(down) >= 20 and _is_smooth(values) and (len(down) > layout.body.width or len(down) > 100):
-        return True
-    title = "".join(layout.names[column : column + 1])
-    untitled = is_index(title) or id_rank(title) is not None or plain(title) == "x"
-    return untitled and not serial and down.min() > 100 and len(down) > min(layout.body.width, 100)
+    smooth = len(down) >= 20 and _is_smooth(layout.body.notation.numbers(layout.sample[:, 1:21])[0])
+    return len(down) > min(layout.body.width, 100) and (smooth or (untitled and not serial and down.min() > 100))
 
 
 def _is_smooth(values: Array) -> bool:

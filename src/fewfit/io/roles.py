@@ -170,15 +170,15 @@ def _measurements(headings: list[str], cells: Cells, candidates: Mask, numeric: 
     if candidates.sum() < 20:
         return candidates
     values = np.nan_to_num(cells.numbers[:100])
-    traits = [(values == np.round(values)).all(axis=0) & (values != values[0]).any(axis=0)]
-    if headings:
-        traits += [
-            np.array([name[:1].islower() for name in headings]),
-            np.array([name[1:2].islower() for name in headings]),
-        ]
     odd = ~candidates
-    for trait in traits:
-        odd |= trait if trait[candidates].mean() <= 0.15 else False
+    endings = Counter(name.partition("_")[2] for name in headings if "_" in name)
+    # Assays are named by words, among symbols such as TP53 or probes with a common ending.
+    words = [name if endings[name.partition("_")[2]] < 10 else "" for name in headings]
+    for trait in ([name[:1].islower() for name in words], [name[1:2].islower() for name in words]):
+        odd |= _if_rare(np.array(trait or [False] * len(odd)), candidates)
+    # Whole numbers among fractions are indices or classes; a heading on the right would have said so.
+    whole = (values == np.round(values)).all(axis=0) & (values != values[0]).any(axis=0)
+    odd |= _if_rare(whole, candidates) & (np.arange(len(odd)) < (EDGE if headings else len(odd)))
     # Numbered families, such as V1 to V700, leave little doubt that a column outside them is something else.
     stems = [re.sub(r"\d+", "0", name) for name in headings]
     sizes = Counter(stems)
@@ -193,6 +193,10 @@ def _measurements(headings: list[str], cells: Cells, candidates: Mask, numeric: 
         start = texts[-1] if len(texts) else 0
         kept[side][: start + np.argmin(odd[side][start:])] = False
     return kept
+
+
+def _if_rare(trait: Mask, candidates: Mask) -> Mask:
+    return trait if trait[candidates].mean() <= 0.15 else np.zeros_like(trait)
 
 
 def _are_assays(names: list[str]) -> bool:

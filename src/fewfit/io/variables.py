@@ -1,17 +1,16 @@
 """Files of named arrays: NumPy's .npy and .npz, MATLAB's .mat, and Zarr."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Matrix
 from fewfit.extras import require
-from fewfit.io.limits import check_archive, check_cells, damage_named
+from fewfit.io.limits import check_archive, damage_named
+from fewfit.io.matlab import matlab_variables
 from fewfit.io.names import axis_labels, axis_values, id_rank, is_axis_title, is_counter, is_feature_title, is_regular
 from fewfit.io.notation import spelt
 from fewfit.io.options import Options
@@ -45,15 +44,7 @@ def read_npz(path: Path, options: Options) -> Table:
 
 
 def read_mat(path: Path, options: Options) -> Table:
-    from scipy.io import matlab  # Slow to import, and only needed here.
-
-    with damage_named(path, "MATLAB file"), path.open("rb") as file:
-        if matlab.matfile_version(file)[0] == 2:
-            raise ValueError(f"{path}: MATLAB's v7.3 format is not read; save it again with save(..., '-v7')")
-        check_cells(sum(math.prod(shape) for _, shape, _ in matlab.whosmat(file)), str(path))
-        contents = {name: value for name, value in matlab.loadmat(file).items() if not name.startswith("__")}
-        variables = dict(pair for name, value in contents.items() for pair in _unpacked(name, value))
-    return _table(variables, path, options)
+    return _table(matlab_variables(path), path, options)
 
 
 def read_zarr(path: Path, options: Options) -> Table:
@@ -61,21 +52,6 @@ def read_zarr(path: Path, options: Options) -> Table:
     with damage_named(path, "Zarr store"):
         root = zarr.open(path, mode="r")
         return _table({"X": root} if isinstance(root, zarr.Array) else dict(sorted(root.arrays())), path, options)
-
-
-def _unpacked(name: str, value: Any) -> Iterator[tuple[str, Array]]:
-    """The plain arrays inside MATLAB's structs, objects and cell arrays."""
-    value = value.toarray() if hasattr(value, "toarray") else np.asarray(value)
-    if value.dtype.names:
-        for field in value.dtype.names:
-            yield from _unpacked(f"{name}.{field}", value[field])
-    elif value.dtype != object:
-        yield name, value
-    elif value.size > 1 and all(np.size(cell) == 1 and np.asarray(cell).dtype.kind in "Ufiu" for cell in value.flat):
-        yield name, np.array([cell.item() for cell in value.flat])
-    else:
-        for index, cell in enumerate(value.ravel(order="F"), 1):
-            yield from _unpacked(f"{name}{{{index}}}" if value.size > 1 else name, cell)
 
 
 def _table(variables: Mapping[str, Matrix], path: Path, options: Options) -> Table:
