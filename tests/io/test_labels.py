@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from table_files import FAT, IDS, X, assert_is_the_set, rows, save
+from table_files import FAT, IDS, LABELS, X, assert_is_the_set, rows, save
 
 from fewfit import read_table
 from fewfit.io.labels import replicate_groups, suspected_missing_code, target
@@ -109,3 +109,9 @@ def test_amounts_are_not_read_as_classes(tmp_path, cells):
 )
 def test_a_code_far_from_all_labels_is_suspected(y, code):
     assert suspected_missing_code(np.array(y, dtype=float)) == code
+
+
+def test_a_label_file_may_repeat_the_spectra(tmp_path):
+    table = labelled(tmp_path, [["id", "fat", *LABELS], *rows()[1:]], [["id", *LABELS], *SPECTRA[1:]])
+    assert_is_the_set(table)
+    assert list(table.columns) == ["fat"]

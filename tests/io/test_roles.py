@@ -41,7 +41,7 @@ def test_a_first_column_of_serial_numbers_is_no_feature(tmp_path, heading):
 
 
 def test_numeric_probe_ids_head_features(tmp_path):
-    probes = ["7157", "672", "1956", "4609", "60", "2597", "3569", "920"]
+    probes = ["7157", "672", "1956", "4609", "60", "2597", "--", "3569", "920"]
     assert list(read_table(saved(tmp_path, {"id": IDS, "fat": FAT}, probes)).features) == probes
     assert list(read_table(saved(tmp_path, {}, probes)).features) == probes
 

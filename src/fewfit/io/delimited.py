@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -51,7 +52,7 @@ def _survey(path: Path) -> tuple[str, int]:
         while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
             n_bytes += len(chunk)
             n_lines += chunk.count(b"\n") or chunk.count(b"\r")
-            check_expansion(path, n_bytes)
+            check_expansion(n_bytes, os.lseek(file.fileno(), 0, os.SEEK_CUR), path)  # Against the part read so far.
             if not sample and not chunk.isascii():
                 sample = chunk + b"\n" * (len(chunk) % 2)  # UTF-16 needs whole pairs of bytes.
     match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()

@@ -89,11 +89,8 @@ def joined(table: Table, labels: Table, by_position: bool = True) -> Table:
         found[:] = True
         warnings.append(f"{labels.source}: joined to {table.source} row by row, as there are no ids to join by")
 
-    values = (
-        labels.columns.drop(columns=list(table.features), errors="ignore")
-        if len(labels.columns.columns) > 100
-        else labels.columns
-    )
+    # The label file may be a copy of the data with the assays added.
+    values = labels.columns.drop(columns=list(set(labels.columns).intersection(table.features)))
     if not np.array_equal(keys, label_keys):
         values, differing = _one_row_each(values.mask(values.isin(numbers_in(labels.missing))), label_keys)
         values = values.reindex(keys)

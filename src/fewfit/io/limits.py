@@ -20,20 +20,19 @@ def check_cells(n_cells: int, source: str) -> None:
         )
 
 
-def most_bytes(path: Path) -> int:
-    """What a compressed file may expand to."""
-    return max(FREE_EXPANSION, MAX_EXPANSION * path.stat().st_size)
+def most_bytes(n_compressed: int) -> int:
+    return max(FREE_EXPANSION, MAX_EXPANSION * n_compressed)
 
 
-def check_expansion(path: Path, n_bytes: int) -> None:
-    if n_bytes > most_bytes(path):
+def check_expansion(n_bytes: int, n_compressed: int, path: Path) -> None:
+    if n_bytes > most_bytes(n_compressed):
         raise ValueError(f"{path}: it expands past the limit of {MAX_EXPANSION} times its compressed size")
 
 
 def check_archive(path: Path) -> None:
     """Check a zip file's stated sizes against the limit, and its contents against those sizes."""
     with damage_named(path, "zip archive"), zipfile.ZipFile(path) as archive:
-        check_expansion(path, sum(member.file_size for member in archive.infolist()))
+        check_expansion(sum(member.file_size for member in archive.infolist()), path.stat().st_size, path)
         if member := archive.testzip():
             raise ValueError(f"its part {member} fails its checksum")
 

@@ -37,8 +37,8 @@ def _check(data: memoryview, order: str, path: Path) -> None:
     n_bytes = 0
     for kind, contents in _elements(data, order):
         if kind == _COMPRESSED:
-            inflated = zlib.decompressobj().decompress(contents, most_bytes(path) + 1)
-            check_expansion(path, n_bytes := n_bytes + len(inflated))
+            inflated = zlib.decompressobj().decompress(contents, most_bytes(path.stat().st_size) + 1)
+            check_expansion(n_bytes := n_bytes + len(inflated), path.stat().st_size, path)
             _check(memoryview(inflated), order, path)
         elif kind == _MATRIX and len(contents):
             parts = list(_elements(contents, order))

@@ -96,7 +96,8 @@ def read_table(
 
     reference = _read_labels(Path(labels), options)
     # An assay that both files hold is still an assay.
-    assays = [] if wanted or reference.columns.shape[1] > 100 else list(reference.columns)
+    is_copy = len(reference.columns.columns) > 100
+    assays = [] if wanted or is_copy else [name for name in reference.columns if not name[0].isdigit()]
     table = next(_tables(Path(path), replace(options, exclude=(*options.exclude, *assays)), featurizer, Path(labels)))
     return joined(table, reference)
 

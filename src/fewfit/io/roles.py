@@ -61,6 +61,9 @@ def assign_roles(headings: list[str], cells: Cells, options: Options, source: st
         features, note = chosen(options.features, names, axis, source) & free, "features as given"
     elif on_axis.any():
         features, note = on_axis & free, "features are the columns headed by wavelengths"
+        if not is_monotonic(axis[on_axis]):  # Probe ids, where a placeholder such as "--" marks an unknown one.
+            features |= numeric & _inside(on_axis) & np.array([bool(re.fullmatch(r"\W+", name)) for name in names])
+            note = "features are the columns headed by numbers"
     else:
         features = _measurements(
             headings, cells, named & free & (numeric if headings else n_words <= n_numbers), numeric | ~filled
