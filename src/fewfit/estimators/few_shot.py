@@ -1,0 +1,105 @@
+"""What the default regressor and the default classifier share."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from fewfit.arrays import Array, Indices, Matrix
+from fewfit.estimators.base import BlockwiseEstimator
+from fewfit.estimators.explanation import Explanation, explain
+from fewfit.estimators.inputs import new_matrix
+from fewfit.estimators.mixture import fit_mixture
+from fewfit.estimators.outlier_screen import OutlierScreen
+from fewfit.features.columns import looks_like_spectra, summarise_columns
+from fewfit.linalg.blocks import ROWS, is_dask, map_blocks
+from fewfit.linalg.checks import require_finite
+from fewfit.linalg.replicates import RowMeans, fingerprints
+
+# Groups whose targets vary by more than this share of the whole variance are batches, not repeats of one sample.
+REPLICATE_VARIANCE = 0.05
+# A block goes through many small products, so it needs enough rows to pay for the calls.
+_BLOCK_ROWS, _BLOCK_VALUES = 512, 2**19
+
+
+class FewShotModel(BlockwiseEstimator):
+    """A weighted average of linear models on many views of X, with an outlier screen."""
+
+    def __init__(self, spectra: bool | Literal["auto"] = "auto") -> None:
+        self.spectra = spectra
+
+    def flag_outliers(self, X: Any) -> Matrix:
+        """Find the rows that are unlike the training set, whose predictions should not be trusted.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,), True for those rows
+        """
+        matrix = new_matrix(self, X)
+        return self.screen_.flag_outliers(matrix)
+
+    def explain(self, target: int = 0) -> Explanation:
+        """Say which treatments and bands carry the weight, and what effect each feature has.
+
+        Parameters
+        ----------
+        target : int
+            The column of y or, for a classifier, the position in `classes_`.
+        """
+        check_is_fitted(self)
+        return explain(self.mixture_, target, self.feature_means_, self.feature_spreads_)
+
+    def _fit(self, X: Matrix, Y: Array, groups: Indices | None, classes: bool) -> tuple[Indices, Array]:
+        """Fit targets of shape (n_rows, n_targets). Return each row's sample, and `fit_mixture`'s covariance."""
+        if self.spectra not in ("auto", True, False):
+            raise ValueError(f"spectra must be 'auto', True or False, not {self.spectra!r}")
+        if len(Y) < 2:
+            raise ValueError(f"{type(self).__name__} needs at least 2 samples, but was given 1 sample")
+        self.screen_ = OutlierScreen().fit(X, groups=groups)
+        samples = _samples(X, Y, groups)
+        if samples.max() + 1 < len(Y):
+            X, Y = RowMeans(X, samples), RowMeans(Y, samples)[:]
+        summary = summarise_columns(X)
+        self.n_samples_ = len(Y)
+        self.spectra_ = looks_like_spectra(X, summary) if self.spectra == "auto" else bool(self.spectra)
+        self.feature_means_, self.feature_spreads_ = summary.means, summary.spreads
+        # Taking one row off first leaves exact zeros in a constant target.
+        self.target_means_ = Y[0] + (Y - Y[0]).mean(axis=0)
+        self.mixture_, covariance = fit_mixture(X, Y - self.target_means_, summary, self.spectra_, classes)
+        return samples, covariance
+
+
+def by_rows(function: Callable[[Array], Array], X: Matrix, tail: tuple[int, ...]) -> Matrix:
+    """Apply a function of blocks of rows to X, giving shape (n_samples, *tail). Lazy if X is a Dask array."""
+    if is_dask(X):
+        whole_rows = X.rechunk({0: "auto", 1: -1})
+        return whole_rows.map_blocks(
+            lambda chunk: by_rows(function, chunk, tail),
+            chunks=(whole_rows.chunks[0], *tail),
+            drop_axis=1,
+            new_axis=range(1, len(tail) + 1),
+            meta=np.empty((0, *tail)),
+        )
+    result = map_blocks(function, X, ROWS, min_length=min(_BLOCK_ROWS, _BLOCK_VALUES // X.shape[1]))
+    require_finite(X, result)
+    return result
+
+
+def _samples(X: Matrix, Y: Array, groups: Indices | None) -> Indices:
+    """Number the rows so that those which hold one sample's evidence share a number."""
+    rows = np.arange(len(Y))
+    if groups is None:
+        # Among more features than rows, equal rows with equal targets are copies and not coincidences.
+        if X.shape[1] < len(Y) or len(np.unique(Y[:, 0])) == len(Y):
+            return rows
+        keys = np.column_stack([fingerprints(X), Y])
+    else:
+        within = np.square(Y - RowMeans(Y, groups)[:][groups]).sum(axis=0) / max(len(Y) - groups.max() - 1, 1)
+        keys = groups[:, None] if (within <= REPLICATE_VARIANCE * Y.var(axis=0)).all() else np.column_stack([groups, Y])
+    samples = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+    return samples if samples.any() else rows

@@ -1,0 +1,73 @@
+"""The default model for class labels."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from fewfit.arrays import Matrix
+from fewfit.estimators.classes import as_classes
+from fewfit.estimators.few_shot import FewShotModel, by_rows
+from fewfit.estimators.inputs import as_groups, new_matrix, training_matrix
+from fewfit.methods.discriminant import discriminant, probabilities
+
+
+class FewShotClassifier(ClassifierMixin, FewShotModel):
+    """Classification from as little as one example a class, with nothing to tune.
+
+    It predicts class indicators by the same average as `FewShotRegressor`, and turns those scores into probabilities
+    by the size of the errors that it expects of them.
+
+    Parameters
+    ----------
+    spectra : "auto" or bool
+        Whether each row is a curve along the order of the columns. "auto" judges by how smooth the rows are.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    spectra_ : bool
+    n_samples_ : int
+        The number of samples, with replicates counted once.
+    screen_ : OutlierScreen
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_samples, n_features)
+        y : labels of shape (n_samples,)
+        groups : array of shape (n_samples,), optional
+            Rows of one group and one class are replicates, and count as one sample.
+        """
+        matrix = training_matrix(self, X)
+        self.classes_, codes = as_classes(y, matrix.shape[0])
+        indicators = np.eye(len(self.classes_))[codes]
+        _, covariance = self._fit(matrix, indicators, as_groups(groups, X), classes=True)
+        self.score_weights_, self.score_offsets_ = discriminant(covariance, self.target_means_, self.n_samples_)
+        return self
+
+    def predict_proba(self, X: Any) -> Matrix:
+        """Give each class's probability.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_samples, n_features)
+            A data frame's columns are matched to the model's by label.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), in the order of `classes_`. For a Dask array, a lazy Dask array.
+        """
+        matrix, scores = new_matrix(self, X), self.mixture_.predictor()
+        weights, offsets, n = self.score_weights_, self.score_offsets_, self.n_samples_
+        return by_rows(lambda block: probabilities(scores(block) @ weights + offsets, n), matrix, offsets.shape)
+
+    def predict(self, X: Any) -> Matrix:
+        """Give the likeliest class, as an array of shape (n_samples,)."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        if isinstance(likeliest, np.ndarray):
+            return self.classes_[likeliest]
+        return likeliest.map_blocks(self.classes_.take, dtype=self.classes_.dtype)

@@ -1,0 +1,110 @@
+"""The fitted average behind both default models: views of X, each with the average of its candidates."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fewfit.arrays import Array, Matrix
+from fewfit.features.bands import cut_bands
+from fewfit.features.columns import ColumnSummary
+from fewfit.features.views import Views, choose_views, find_axes, is_wide, lift
+from fewfit.methods import averaging
+from fewfit.methods.averaging import Posterior
+
+# The likeliest penalty, as a power of ten: spectra usually explain their target well, and other features partly.
+SPECTRA_POWER, OTHER_POWER = -2.5, -0.5
+# For its intervals a view keeps at most this many axes, and this many numbers.
+MOST_AXES, MOST_AXIS_VALUES = 20, 2**20
+
+
+class Mixture(NamedTuple):
+    """A weighted average of linear models on views of X. It predicts the centred targets.
+
+    There is one posterior for each stack of `views`.
+    """
+
+    views: Views
+    posteriors: list[Posterior]
+
+    def predictor(self) -> Callable[[Array], Array]:
+        """A function from a block of rows to the (n_rows, n_targets) predictions."""
+        views, n_columns = self.views, len(self.views.columns)
+        coefs = [posterior.coefs * posterior.weights[:, None] for posterior in self.posteriors]
+        offset = sum(
+            np.einsum("vf,vft->t", one.centres, coef) for one, coef in zip(self.posteriors, coefs, strict=True)
+        )
+        # Linear views merge into one product. The coefficients of log ratios sum to zero, so need no row means.
+        linear, curved = np.zeros((len(views.live), coefs[0].shape[-1])), []
+        for view, (coef,) in zip(views.columns, coefs[:n_columns], strict=True):
+            if view.floor is None:
+                linear += coef * view.scale[:, None]
+            else:
+                curved.append((view, coef))
+        smooth = views.smoother()
+
+        def predict(block: Array) -> Array:
+            total: Array = block @ linear - offset
+            for view, coef in curved:
+                total += view.curve(block) @ coef
+            if smooth is not None:
+                cuts = cut_bands(smooth @ block.T, views.bands, views.floor)
+                for (values, lengths), coef in zip(cuts, coefs[n_columns:], strict=True):
+                    total += (coef.mT @ values / lengths).sum(axis=0).T
+            return total
+
+        return predict
+
+    def describer(self) -> Callable[[Array], Array]:
+        """A function from a block of rows to (n_rows, n_targets, 2): each prediction, and its scale."""
+        return partial(self._describe, self.views.smoother())
+
+    def _describe(self, smooth: Matrix | None, block: Array) -> Array:
+        parts = map(averaging.moments, self.posteriors, self.views.stacks(smooth, block))
+        means, variances = map(np.concatenate, zip(*parts, strict=True))
+        weights = np.concatenate([posterior.weights for posterior in self.posteriors])[:, None]
+        # Through the product with zeros, a NaN shows even in a column that no view reads.
+        mean = (weights * means).sum(axis=0) + block @ np.zeros((block.shape[1], 1))
+        # Averaging variances instead would let one unlikely, vague view widen the whole interval.
+        return np.stack([mean, (weights * np.sqrt(variances + (means - mean) ** 2)).sum(axis=0)], axis=-1)
+
+
+def fit_mixture(X: Matrix, Y: Array, summary: ColumnSummary, spectra: bool, classes: bool) -> tuple[Mixture, Array]:
+    """Fit centred targets, of shape (n_samples, n_targets).
+
+    With `classes` they are class indicators: they share their weights, and no axes are kept for intervals. Then the
+    second result is the covariance of the errors on new rows. Otherwise it is zeros.
+    """
+    m, totals = len(Y) - 1, np.einsum("nt,nt->t", Y, Y)
+    totals[totals == 0] = np.finfo(np.float64).tiny ** 0.5
+    views = choose_views(summary, spectra)
+    axes, power = find_axes(views, X, Y, summary.means), SPECTRA_POWER if views.bands else OTHER_POWER
+    stacks = [averaging.ridge_candidates(*pair, m, power) for pair in zip(axes, views.priors(axes, m), strict=True)]
+    # A few factors cannot tell many classes apart, and the scale that they correct does not move a boundary.
+    if not classes:
+        stacks[0] = averaging.with_factor_models(stacks[0], m, int(views.live.sum()))
+    weights = averaging.weigh(stacks, totals, m, classes)
+
+    kept, posteriors, covariance = views._replace(columns=[], bands=[]), [], np.zeros((len(totals), len(totals)))
+    for position, (stack, weight) in enumerate(zip(stacks, weights, strict=True)):
+        chosen = np.flatnonzero(weight.any(axis=(1, 2)))
+        if not len(chosen):
+            continue
+        stack, weight = stack.take(chosen), weight[chosen]
+        is_bands = position >= len(views.columns)
+        room = MOST_AXES if is_bands else max(MOST_AXIS_VALUES // X.shape[1], 2)
+        n_axes = 0 if classes else min(MOST_AXES, room)
+        posterior = averaging.collapse(stack, weight, totals, m, n_axes)
+        if classes:
+            covariance += averaging.error_covariance(stack, weight, Y.T @ Y, m)
+        if is_bands:
+            kept.bands.append(views.bands[position - len(views.columns)]._replace(members=chosen))
+        else:
+            kept.columns.append(views.columns[position])
+            if is_wide(X):
+                centre, lifted = lift(kept.columns[-1], X, np.hstack([posterior.coefs[0], posterior.vectors[0]]))
+                coefs, vectors = np.split(lifted[None], [len(totals)], axis=-1)
+                posterior = posterior._replace(centres=centre[None], coefs=coefs, vectors=vectors)
+        posteriors.append(posterior)
+    return Mixture(kept, posteriors), covariance

@@ -1,0 +1,121 @@
+"""The set of views that the default models try, and the passes over X that find each view's principal axes."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fewfit.arrays import Array, Mask, Matrix
+from fewfit.features.bands import FINE, ORDERS, Bands, cut_bands, every_band, smoother
+from fewfit.features.columns import FEWEST_CHANNELS, ColumnSummary, ColumnView, column_views
+from fewfit.linalg.axes import Axes, axes_of_gram, axes_of_scatter, axes_of_stack
+from fewfit.linalg.blocks import COLUMNS, ROWS, map_blocks, sum_blocks
+from fewfit.linalg.checks import require_memory
+
+# The prior odds of a view of the whole spectrum against the raw columns. Narrower bands get less.
+BAND_ODDS = 2
+# A band whose standard deviation is below this share of the others' is all but constant. Scaled up to explain y, it
+# would turn the least change in a new row into a wild prediction.
+QUIET = 1e-3
+# Differences below this share of the spectra's size are rounding error.
+_ROUNDING = 1e-7
+
+
+class Views(NamedTuple):
+    """Stacks of views: one for each of `columns`, then one for each of `bands`."""
+
+    columns: list[ColumnView]
+    bands: list[Bands]
+    live: Mask
+    floor: float
+    """The least length of a band."""
+
+    def smoother(self) -> Matrix | None:
+        """The matrix that `stacks` needs to turn rows into knots."""
+        return smoother(self.live) if self.bands else None
+
+    def stacks(self, smoother: Matrix | None, block: Array) -> Iterator[Array]:
+        """Each stack for a block of whole rows, with shape (n_views, n_features of the view, n_rows)."""
+        for view in self.columns:
+            yield view.of_rows(block).T[None]
+        if smoother is not None:
+            yield from self.band_stacks(smoother @ block.T)
+
+    def band_stacks(self, knots: Array) -> Iterator[Array]:
+        """The stacks of `bands` alone."""
+        return (np.divide(values, lengths, out=values) for values, lengths in cut_bands(knots, self.bands, self.floor))
+
+    def priors(self, stacks: list[Axes], m: int) -> list[Array]:
+        """The prior weight of each view in each stack, from their axes. It is zero for bands that do not vary."""
+        priors = [np.ones(1)] * len(self.columns)
+        for bands, axes in zip(self.bands, stacks[len(priors) :], strict=True):
+            spreads = np.sqrt(axes.values.sum(axis=1) / m).reshape(len(ORDERS), -1)
+            rounding = _ROUNDING if bands.unit_length else self.floor
+            varies = spreads > np.maximum(QUIET * spreads.mean(axis=1, keepdims=True), rounding)
+            priors.append(varies.ravel() * BAND_ODDS / np.sqrt(bands.n_bands))
+        return priors
+
+
+def choose_views(summary: ColumnSummary, spectra: bool, whole_only: bool = False) -> Views:
+    """The views for data with this summary. With `whole_only`, spectra are not cut into bands."""
+    live = summary.live
+    if not spectra or live.sum() < FEWEST_CHANNELS:
+        return Views(column_views(summary, logs=True), [], live, 0.0)
+    size = summary.means[live].std() + summary.spreads[live].mean()
+    return Views(column_views(summary, logs=False), every_band(whole_only), live, float(_ROUNDING * size))
+
+
+def is_wide(X: Matrix) -> bool:
+    """Whether `find_axes` works from the rows' inner products, and leaves the axes of `columns` for `lift`."""
+    return bool(X.shape[0] <= max(X.shape[1], FINE))
+
+
+def find_axes(views: Views, X: Matrix, Y: Array, means: Array) -> list[Axes]:
+    """The axes of each stack, given centred targets of shape (n_samples, n_targets) and X's column means."""
+    require_memory(X, (2 * len(views.columns) + 4) * min(X.shape) ** 2)
+    smooth = views.smoother()
+    if not is_wide(X):
+        shifts = list(views.stacks(smooth, means[None]))
+        sums = sum_blocks(partial(_scatters, views, smooth, shifts), X, ROWS, [Y], max(X.shape[1], 512))
+        return [
+            axes_of_scatter(scatter - total @ total.mT / len(Y), cross, (shift + total / len(Y))[..., 0])
+            for shift, (scatter, cross, total) in zip(shifts, sums, strict=True)
+        ]
+    kernel = partial(_grams, views.columns, [view.levels(X) for view in views.columns])
+    grams = sum_blocks(kernel, X, COLUMNS, [view.scale for view in views.columns], min(2 * len(Y), X.shape[1] // 16))
+    axes = [axes_of_gram(gram[None], Y) for gram in grams]
+    if smooth is not None:
+        knots = map_blocks(lambda block: (smooth @ block.T).T, X, ROWS).T
+        axes += [axes_of_stack(stack, Y) for stack in views.band_stacks(knots)]
+    return axes
+
+
+def lift(view: ColumnView, X: Matrix, on_rows: Array) -> tuple[Array, Array]:
+    """The view's mean row, and the (n_features, k) combinations of its centred rows that `on_rows`, (n, k), gives."""
+    levels = view.levels(X)
+
+    def combine(block: Array, scale: Array) -> Array:
+        values = view.of_columns(levels, block, scale)
+        centre = values.mean(axis=0)
+        values -= centre
+        return np.vstack([centre, on_rows.T @ values])
+
+    lifted = map_blocks(combine, X, COLUMNS, [view.scale], 256)
+    return lifted[0], lifted[1:].T
+
+
+def _scatters(
+    views: Views, smooth: Matrix | None, shifts: list[Array], block: Array, Y: Array
+) -> tuple[tuple[Array, Array, Array], ...]:
+    near = (np.subtract(stack, by, out=stack) for stack, by in zip(views.stacks(smooth, block), shifts, strict=True))
+    return tuple((stack @ stack.mT, stack @ Y, stack.sum(axis=2, keepdims=True)) for stack in near)
+
+
+def _grams(views: list[ColumnView], levels: list[Array | None], block: Array, *scales: Array) -> tuple[Array, ...]:
+    grams = []
+    for view, level, scale in zip(views, levels, scales, strict=True):
+        values = view.of_columns(level, block, scale)
+        values -= values.mean(axis=0)
+        grams.append(values @ values.T)
+    return tuple(grams)

@@ -1,0 +1,36 @@
+"""Class probabilities from predicted class indicators.
+
+If features and indicators are jointly Gaussian, Bayes' rule gives class c, with centred indicator e and share π, the
+log odds log π + ½ e'Σ⁺e - ½ (e - s)'E⁺(e - s). Here s is the prediction, E the covariance of its errors, and Σ that
+of the indicators, for which e'Σ⁺e = 1/π - 1. This is linear discriminant analysis. Unlike taking the largest
+prediction, it can choose a class that lies between two others.
+"""
+
+import numpy as np
+from scipy.special import softmax
+
+from fewfit.arrays import Array
+
+# With few examples a class, E's shape is noise. It is drawn toward Σ's as if by this many examples a class.
+PRIOR_EXAMPLES = 2
+
+
+def discriminant(errors: Array, shares: Array, n_samples: int) -> tuple[Array, Array]:
+    """The (n_classes, n_classes) weights and (n_classes,) offsets that turn centred predictions into log odds."""
+    n_classes = len(shares)
+    spread = np.diag(shares) - np.outer(shares, shares)
+    unexplained = np.trace(errors) / np.trace(spread)
+    trust = n_samples / (n_samples + PRIOR_EXAMPLES * n_classes)
+    errors = trust * errors + (1 - trust) * unexplained * spread
+    errors /= max(unexplained, 1)
+    # Indicators sum to 1, so no error lies along the ones, and filling that direction in changes nothing.
+    indicators = np.eye(n_classes) - shares
+    weights = np.linalg.solve(errors + np.trace(errors) / n_classes**2, indicators.T)
+    return weights, np.log(shares) + 0.5 / shares - 0.5 * np.vecdot(indicators, weights.T)
+
+
+def probabilities(log_odds: Array, n_samples: int) -> Array:
+    """Probabilities from log odds of shape (n_rows, n_classes), with Student's tails since E is only an estimate."""
+    freedom = n_samples / log_odds.shape[1] / 2
+    shortfalls = log_odds.max(axis=1, keepdims=True) - log_odds
+    return np.asarray(softmax(-(freedom + 0.5) * np.log1p(shortfalls / freedom), axis=1))

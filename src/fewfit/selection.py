@@ -1,0 +1,119 @@
+"""Choosing which samples are worth labelling."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fewfit.arrays import Array, Indices, Mask, Matrix
+from fewfit.estimators.inputs import as_matrix
+from fewfit.features.columns import FEWEST_CHANNELS, looks_like_spectra, summarise_columns
+from fewfit.features.spectral import snv
+from fewfit.features.views import choose_views, find_axes, is_wide, lift
+from fewfit.linalg.blocks import ROWS, map_blocks, take_rows
+from fewfit.linalg.products import shifted
+from fewfit.linalg.rows import spread_sample
+from fewfit.linalg.subset import select
+from fewfit.methods.design import greedy_design
+
+# The pool's axes and its typical row are learnt from at most this many rows.
+REFERENCE_ROWS = 1000
+N_AXES = 32
+# A scan is broken when it lies this many times further from the median row than this share of the pool does.
+BROKEN_RATIO, ORDINARY_SHARE = 4, 0.8
+_MEDIAN_VALUES = 2**23
+
+
+def select_samples(X: Any, n: int, labelled: Any = None) -> Indices:
+    """Choose the rows whose labels would teach `FewShotRegressor` the most about all the rows.
+
+    Parameters
+    ----------
+    X : matrix of shape (n_samples, n_features)
+        The whole pool, with any rows that have labels already.
+    n : int
+        How many more rows to choose.
+    labelled : row indices or a boolean mask of shape (n_samples,), optional
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        Row indices, most useful first, so a shorter choice is the start of a longer one. Broken scans (flat, wild or
+        with missing values) are given only when no other row is left.
+    """
+    matrix = as_matrix(X)
+    known = _as_mask(labelled, matrix.shape[0])
+    if not isinstance(n, Integral) or not 0 <= n <= np.count_nonzero(~known):
+        raise ValueError(f"n must be a whole number from 0 to the {np.count_nonzero(~known)} unlabelled rows, not {n}")
+    sound = _sound_rows(matrix)
+    rows = np.flatnonzero(sound)
+    chosen = np.flatnonzero(sound & ~known)
+    if n and len(chosen) > 1:
+        scores, residuals = _scores(matrix if sound.all() else select(matrix, rows))
+        chosen = rows[greedy_design(scores, residuals, np.flatnonzero(known[rows]), min(n, len(chosen)))]
+    return np.concatenate([chosen, np.flatnonzero(~sound & ~known)])[:n]
+
+
+def _as_mask(labelled: Any, n_rows: int) -> Mask:
+    mask = np.zeros(n_rows, dtype=bool)
+    given = np.asarray([] if labelled is None else list(labelled))
+    if given.dtype == bool and given.shape == mask.shape:
+        return given
+    if given.size and (given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= n_rows):
+        raise ValueError(f"labelled must hold row indices from 0 to {n_rows - 1}, or one True or False for each row")
+    mask[given.astype(np.intp)] = True
+    return mask
+
+
+def _sound_rows(X: Matrix) -> Mask:
+    """The rows that are finite, not flat, and near the median row in level, in shape and in fine structure."""
+    # A few features have no shape to speak of.
+    shapely = X.shape[1] >= FEWEST_CHANNELS
+    ranges = map_blocks(lambda block: np.ptp(shifted(block), axis=1), X, ROWS)
+    sound: Mask = np.isfinite(ranges) & ((ranges > 0) | (not shapely))
+    if not sound.any():
+        raise ValueError("every row of X is flat or contains NaN or infinity: leave out any incomplete columns")
+    finite = X if sound.all() else select(X, np.flatnonzero(sound))
+    sample = spread_sample(finite, min(REFERENCE_ROWS, max(_MEDIAN_VALUES // X.shape[1], 9)))
+    centre = np.median(shifted(take_rows(finite, sample)), axis=0)
+    shape = snv(centre[None])
+
+    def distances(block: Array) -> Array:
+        away = shifted(block, centre)
+        return np.column_stack([np.vecdot(part, part) for part in (away, snv(block) - shape, np.diff(away))])
+
+    squares = map_blocks(distances, X, ROWS)
+    ordinary = np.quantile(squares[sound], ORDINARY_SHARE, axis=0, method="lower")
+    if ordinary[0] == 0:
+        # Where most rows are the same, the others are the ones worth a label.
+        return sound
+    rounding = 1e-12 * np.array([ordinary[0], X.shape[1], ordinary[0]])
+    near = squares <= BROKEN_RATIO**2 * np.maximum(ordinary, rounding)
+    sound &= near.all(axis=1) if shapely else near[:, 0]
+    return sound
+
+
+def _scores(X: Matrix) -> tuple[Array, Array]:
+    """The arguments of `greedy_design`, on the views that span whole rows."""
+    reference = X if X.shape[0] <= REFERENCE_ROWS else select(X, spread_sample(X, REFERENCE_ROWS))
+    summary = summarise_columns(reference)
+    views = choose_views(summary, looks_like_spectra(reference, summary), whole_only=True)
+    stacks = find_axes(views, reference, np.zeros((reference.shape[0], 0)), summary.means)
+    n_axes = min(N_AXES, *(axes.values.shape[1] for axes in stacks))
+    centres, vectors = [axes.centres for axes in stacks], [axes.vectors[..., :n_axes] for axes in stacks]
+    for position, view in enumerate(views.columns if is_wide(reference) else []):
+        centres[position], vectors[position] = (part[None] for part in lift(view, reference, vectors[position][0]))
+    smooth, varies = views.smoother(), np.concatenate(views.priors(stacks, reference.shape[0] - 1)) > 0
+
+    def project(block: Array) -> Array:
+        parts = []
+        for stack, centre, axes in zip(views.stacks(smooth, block), centres, vectors, strict=True):
+            centred = (stack - centre[..., None]).mT
+            parts.append(np.concatenate([centred @ axes, np.vecdot(centred, centred)[..., None]], axis=-1))
+        return np.concatenate(parts)[varies].swapaxes(0, 1)
+
+    projected = map_blocks(project, X, ROWS).swapaxes(0, 1)
+    scores, squares = projected[..., :-1], projected[..., -1]
+    means = np.maximum(squares.mean(axis=1, keepdims=True), 1e-300)
+    scores /= np.sqrt(means)[..., None]
+    return scores, np.maximum(squares / means - np.vecdot(scores, scores), 0)

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from oracles import assert_close, factor_data
+
+from fewfit.linalg.axes import axes_of_stack
+from fewfit.methods import averaging
+from fewfit.methods.design import INTERCEPT, NOISE, greedy_design
+from fewfit.methods.discriminant import discriminant
+
+
+def gaussian_process(Z, y, new, penalty):
+    """Log evidence, location and squared scale, from the covariance of y's contrasts and an explicit inverse."""
+    n, centre = len(y), Z.mean(axis=0)
+    contrasts = np.linalg.svd(np.eye(n) - 1 / n)[0][:, : n - 1]
+    A, b, new = contrasts.T @ Z, contrasts.T @ y, new - centre
+    covariance = np.eye(n - 1) + A @ A.T / penalty
+    misfit = b @ np.linalg.solve(covariance, b)
+    inverse = np.linalg.inv(A.T @ A + penalty * np.eye(Z.shape[1]))
+    variance = misfit / (n - 1) * (1 + 1 / n + np.einsum("ij,jk,ik->i", new, inverse, new))
+    return -0.5 * (np.linalg.slogdet(covariance)[1] + (n - 1) * np.log(misfit)), new @ inverse @ A.T @ b, variance
+
+
+def fit(views, y, n_axes):
+    Y, m = (y - y.mean())[:, None], len(y) - 1
+    candidates = averaging.ridge_candidates(axes_of_stack(views.mT, Y), np.ones(len(views)), m, -1)
+    totals = (Y**2).sum(axis=0)
+    (weights,) = averaging.weigh([candidates], totals, m, classes=False)
+    return candidates, weights, averaging.collapse(candidates, weights, totals, m, n_axes)
+
+
+@pytest.mark.parametrize("d", [3, 30])
+def test_weights_and_predictions_match_explicit_gaussian_processes(rng, d):
+    X, y = factor_data(rng, 12, 2 * d, rank=2)
+    views = np.stack([X[:, :d], X[:, d:]])
+    candidates, weights, posterior = fit(views[:, :7], y[:7], n_axes=6)
+    models = [
+        [gaussian_process(view[:7], y[:7], view[7:], penalty) for penalty in penalties]
+        for view, penalties in zip(views, candidates.penalties, strict=True)
+    ]
+    evidence, locations, variances = (np.array([[one[i] for one in row] for row in models]) for i in range(3))
+    expected = np.exp(evidence + candidates.log_priors)
+    assert_close(weights[..., 0], expected / expected.sum(), 1e-6)
+
+    shares = (expected / expected.sum(axis=1, keepdims=True))[..., None]
+    means, scales = averaging.moments(posterior, views[:, 7:].mT)
+    assert_close(means[..., 0], (shares * locations).sum(axis=1), 1e-6)
+    # The disagreement among penalties is added along each axis alone, so the total is not exact.
+    within = (shares * variances).sum(axis=1)
+    between = (shares * (locations - means[:, None, :, 0]) ** 2).sum(axis=1)
+    assert (scales[..., 0] >= within * (1 - 1e-6)).all()
+    np.testing.assert_allclose(scales[..., 0], within + between, rtol=0.2)
+
+
+@pytest.mark.parametrize(("n", "d"), [(30, 500), (200, 40)])
+def test_few_axes_give_about_the_variance_that_all_do(rng, n, d):
+    X, y = factor_data(rng, n + 200, d, rank=6)
+    few, every = (averaging.moments(fit(X[None, :n], y[:n], k)[2], X[None, n:].mT)[1].mean() for k in (3, n))
+    assert 0.9 * every < few < 1.6 * every
+
+
+@pytest.mark.parametrize("k", [0, 1, 3])
+def test_factors_are_counted(rng, k):
+    X = rng.normal(size=(12, k)) @ rng.normal(size=(k, 2000)) + rng.normal(size=(12, 2000))
+    assert averaging.count_factors(np.linalg.eigvalsh(X @ X.T)[::-1], 12, 2000) == k
+
+
+def test_a_steadily_falling_spectrum_has_no_evident_factors():
+    assert averaging.count_factors(0.7 ** np.arange(12), 12, 2000) is None
+
+
+def test_discriminant_is_linear_discriminant_analysis_when_samples_are_many(rng):
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    codes = rng.choice(3, 500, p=[0.6, 0.3, 0.1])
+    X = rng.normal(size=(500, 4)) + np.outer(codes, [1, 0.5, 0, 0])
+    Y, centred = np.eye(3)[codes], X - X.mean(axis=0)
+    scores = centred @ np.linalg.lstsq(centred, Y)[0]
+    weights, offsets = discriminant(np.cov((Y - scores).T, ddof=0), Y.mean(axis=0), 10**12)
+    odds = scores @ weights + offsets
+    expected = LinearDiscriminantAnalysis(solver="lsqr").fit(X, codes).decision_function(X)
+    assert_close(odds - odds[:, :1], expected - expected[:, :1], 1e-6)
+
+
+def test_each_chosen_row_lowers_the_posterior_variance_most(rng):
+    scores, residuals = rng.normal(size=(2, 25, 4)) / 2, rng.uniform(0, 0.1, (2, 25))
+
+    def variance(rows):
+        total = 0
+        for view, residual in zip(scores, residuals, strict=True):
+            K = view @ view.T + INTERCEPT
+            noisy = K[np.ix_(rows, rows)] + np.diag(NOISE + residual[rows])
+            total += np.trace(K - K[:, rows] @ np.linalg.solve(noisy, K[rows]))
+        return total
+
+    taken = [3]
+    for _ in range(7):
+        taken.append(min(set(range(25)) - set(taken), key=lambda row: variance([*taken, row])))
+    assert greedy_design(scores, residuals, np.array([3]), 7).tolist() == taken[1:]
