@@ -97,7 +97,7 @@ def test_identical_rows_flag_only_what_differs(value):
     assert_array_equal(screen.flag_outliers(np.full((2, 5), [[value], [value + 1e-6]])), [False, True])
 
 
-@pytest.mark.parametrize("shape", [(20, 300), (150, 600), (900, 80)])
+@pytest.mark.parametrize("shape", [(20, 300), (150, 600), (1200, 60)])
 def test_order_units_and_storage_do_not_matter(rng, shape):
     X, new = rng.integers(0, 3, (2, *shape), dtype=np.int8)
     expected = OutlierScreen().fit(X.astype(float)).distances(new)

@@ -61,14 +61,15 @@ def test_the_mended_theory_matches_the_published_one_for_pcr_and_the_truth_when_
 def test_the_theory_says_where_it_fails():
     assert TALK.approximate_risk(2).mended == TALK.one_shot_limit(2) == np.inf
     assert np.isnan(TALK.approximate_risk(8, "pcr").mended)
-    assert "d >= n" in replace(TALK, d=10).approximate_risk(40).note
+    assert "d >= n" in replace(TALK, d=5).approximate_risk(9).note
     assert "does not hold" in replace(TALK, gamma2=0.002).approximate_risk(40, "pcr").note
 
 
 def test_samples_needed_is_where_the_risk_crosses():
-    # The true risks at n = 9 are 0.287 with the correction and 1.417 without.
-    assert TALK.samples_needed(0.295) == 9
-    assert TALK.samples_needed(1.5, "pcr") == 9
+    # The true risks at n = 4 are 0.655 with the correction and 6.516 without.
+    assert TALK.samples_needed(0.7) == 4
+    assert TALK.samples_needed(6.9, "pcr") == 4
+    assert TALK.samples_needed(6.1, "pcr") == 5
     assert TALK.samples_needed(1e6, "smallest") == 3
 
 

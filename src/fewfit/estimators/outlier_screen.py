@@ -7,9 +7,7 @@ import numpy as np
 from fewfit.arrays import Array, Mask
 from fewfit.estimators.base import BlockwiseEstimator
 from fewfit.estimators.inputs import as_groups, new_matrix, training_matrix
-from fewfit.linalg.products import combine_rows
-from fewfit.linalg.rows import project, shifted_gram, spread_sample
-from fewfit.linalg.subset import select
+from fewfit.linalg.rows import combine_some_rows, gram_of_rows, narrowed, project, spread_sample
 from fewfit.methods.outliers import distances, fit_screen
 
 MAX_ROWS = 128
@@ -45,11 +43,11 @@ class OutlierScreen(BlockwiseEstimator):
         if matrix.shape[0] < 2:
             raise ValueError("OutlierScreen needs at least 2 samples, but there is only 1 sample")
         rows = spread_sample(matrix, MAX_ROWS)
-        sample = matrix if len(rows) == matrix.shape[0] else select(matrix, rows)
-        gram, shift = shifted_gram(sample)
+        source, place = narrowed(matrix, rows)
+        gram, shift = gram_of_rows(source, place)
         screen = fit_screen(gram, rows if groups is None or np.ptp(groups[rows]) == 0 else groups[rows])
 
-        combined = combine_rows(np.vstack([screen.centre, screen.axes.T]), sample, shift)
+        combined = combine_some_rows(np.vstack([screen.centre, screen.axes.T]), source, place, shift)
         self.centre_, self.components_ = combined[0] + shift, combined[1:]
         self.variances_ = screen.variances
         # Where all rows were the same, anything more than rounding away from them is an outlier.

@@ -68,9 +68,10 @@ class ProbitPCR(ClassifierMixin, BlockwiseEstimator):
         found = engine.solve(partial(corrected_axes, k=k, n_groups=int(codes.max()) + 1))
 
         scales = 1 / np.sqrt(np.where(found.variances > 0, found.variances, np.inf))
-        design = np.column_stack([np.ones(len(labels)), (multiply(matrix, found.axes.T) + found.offsets) * scales])
+        scores = multiply(matrix, found.axes.T * scales)
+        scores += found.offsets * scales
         precisions = np.array([_INTERCEPT_PRECISION, *[_SLOPE_PRECISION * k] * k])
-        fitted = fit_probit(design, 2 * indicators.T - 1, precisions, 1 / np.bincount(codes)[codes])
+        fitted = fit_probit(scores, 2 * indicators - 1, precisions, 1 / np.bincount(codes)[codes])
         slopes = fitted[:, 1:] * scales * found.factors
         self.coef_, self.intercept_ = slopes @ found.axes, fitted[:, 0] + slopes @ found.offsets
         self.n_components_ = int(np.count_nonzero(found.variances))

@@ -44,7 +44,7 @@ def simulate(model: "FactorModel", n: int, n_sets: int, rng: np.random.Generator
 
 def enough_sets(n: int) -> int:
     """A count for which simulating takes well under a second. Risks scatter less, and cost more, as n grows."""
-    return min(max(2_000_000 // max(n, 1) ** 2, 100), 50_000)
+    return min(max(2_000_000 // max(n, 1) ** 2, 100), 20_000)
 
 
 def _fit_batch(model: "FactorModel", n: int, n_sets: int, rng: np.random.Generator) -> Array:

@@ -7,6 +7,7 @@ from fewfit.linalg.blocks import COLUMNS, ROWS, long_axis, map_blocks, sum_block
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import robust_centre
 from fewfit.linalg.products import gram_of, multiply, shifted
+from fewfit.linalg.subset import select
 
 
 def row_keys(X: Matrix) -> Array:
@@ -24,11 +25,28 @@ def spread_sample(X: Matrix, size: int) -> Indices:
     return np.sort(np.argsort(row_keys(X))[(2 * np.arange(size) + 1) * n_samples // (2 * size)])
 
 
-def shifted_gram(X: Matrix) -> tuple[Array, Array]:
-    """The rows' inner products about a robust centre, and that centre, of shape (n_features,)."""
-    gram, shifts = sum_blocks(_gram_block, X, COLUMNS, (), 256)
+def narrowed(X: Matrix, rows: Indices) -> tuple[Matrix, Indices | slice]:
+    """A matrix, and the place in it of X's sorted, distinct `rows`. They are not copied where they are much of X."""
+    if len(rows) == X.shape[0]:
+        return X, slice(None)
+    return (X, rows) if 8 * len(rows) > X.shape[0] else (select(X, rows), slice(None))
+
+
+def gram_of_rows(X: Matrix, rows: Indices | slice) -> tuple[Array, Array]:
+    """The rows' inner products about a robust centre of theirs, and that centre, of shape (n_features,)."""
+
+    def kernel(block: Array) -> tuple[Array, list[Array]]:
+        shift = robust_centre(chosen := block[rows])
+        return gram_of(chosen, shift), [shift]
+
+    gram, shifts = sum_blocks(kernel, X, COLUMNS, (), 256)
     require_finite(X, gram.diagonal())
     return gram, np.concatenate(shifts)
+
+
+def combine_some_rows(weights: Array, X: Matrix, rows: Indices | slice, shift: Array) -> Array:
+    """weights @ (X[rows] - shift), of shape (k, n_features)."""
+    return map_blocks(lambda block, by: weights @ shifted(block[rows], by), X, COLUMNS, [shift], 256)
 
 
 def project(X: Matrix, centre: Array, axes: Array) -> tuple[Array, Array]:
@@ -39,11 +57,6 @@ def project(X: Matrix, centre: Array, axes: Array) -> tuple[Array, Array]:
         found = sum_blocks(_project_block, X, COLUMNS, [centre, axes.T], 256)
     require_finite(X, found[:, -1])
     return found[:, :-1], found[:, -1]
-
-
-def _gram_block(block: Array) -> tuple[Array, list[Array]]:
-    shift = robust_centre(block)
-    return gram_of(block, shift), [shift]
 
 
 def _project_block(block: Array, centre: Array, axes: Array) -> Array:
