@@ -12,6 +12,7 @@ import fewfit
 from fewfit.cli import console
 from fewfit.io.bundled import tecator
 
+DOCS = Path(__file__).parents[2] / "docs"
 COMMANDS = ["demo", "inspect", "select", "fit", "predict", "compare", "cluster", "simulate"]
 
 
@@ -30,7 +31,7 @@ def test_help_imports_no_numerical_library():
 def test_help_shows_examples_and_the_manual_has_every_option(run, command):
     text = run(command, "--help").out
     assert f"Examples:\n    fewfit {command}" in text
-    manual = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
+    manual = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("commands.md", "file-formats.md"))
     assert set(re.findall(r"--[a-z][\w-]+", text)) <= set(re.findall(r"--[a-z][\w-]+", manual))
 
 
@@ -43,6 +44,17 @@ def test_the_demo_beats_the_mean_and_never_overwrites(run):
     Path("meat/assays.csv").write_text("mine")
     run("demo --files meat", fails="would overwrite")
     assert Path("meat/assays.csv").read_text() == "mine"
+
+
+def test_the_worked_calibration_runs_as_written(run, monkeypatch):
+    page = (DOCS / "calibration.md").read_text(encoding="utf-8")
+    for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines():
+        program, rest = line.split(maxsplit=1)
+        {"cd": monkeypatch.chdir, "fewfit": run}[program](rest)
+    assert list(pd.read_csv("send.csv")["id"]) == list(pd.read_csv("assays.csv")["id"])
+    errors = pd.read_csv("predictions.csv")["prediction"] - pd.read_csv("all-assays.csv")["fat"]
+    assert errors.std() < 3
+    assert "clearly better" in Path("fat.html").read_text(encoding="utf-8")
 
 
 def test_inspect_says_how_the_file_was_read(run, meat):

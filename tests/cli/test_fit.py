@@ -87,7 +87,7 @@ def test_empty_scans_and_incomplete_features_are_left_out_and_reported(run, meat
 def test_each_target_is_fitted_to_its_own_labelled_rows(run, meat):
     meat.loc[:5, "water"] = np.nan
     meat.to_csv("meat.csv", index=False)
-    result = run(RIDGE, "-t", "water", "-o", "both", "--json").json
+    result = run("fit meat.csv -t fat,water --method ridge -o both --json").json
     assert [(each["target"], each["n_samples"]) for each in result["targets"]] == [("fat", 24), ("water", 18)]
     run(RIDGE, "-o", "fat")
     both = run("predict both meat.csv").csv
@@ -171,6 +171,8 @@ def test_a_labs_own_files_go_to_a_report(run, shared, name, labels):
         ("-t id", "holds the samples' ids"),
         ("-t fat --method lasso", "choose from fewshot, pls"),
         ("-t fat --method pls --components 40", "23"),
+        ("-t fat --method probit", "holds amounts"),
+        ("-t fat --method pls --where fat=22.5 --where fat=40.1", "at least 3 samples"),
         ("-t fat --components 2", "--components does not apply"),
         ("-t fat --preprocess snv", "weighs its own treatments"),
         ("-t fat --method pls --preprocess fft", "choose from snv"),

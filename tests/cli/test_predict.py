@@ -3,9 +3,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import zarr
 
 import fewfit
 from fewfit.io.bundled import tecator
+from fewfit.io.training import training_samples
+from fewfit.linalg.subset import Subset
 
 SPECTRUM = [str(wavelength) for wavelength in range(850, 1050, 2)]
 
@@ -92,3 +95,31 @@ def test_an_unlabelled_array_with_an_incomplete_column_keeps_its_positions(run, 
     expected = fewfit.Ridge().fit(np.delete(X, 10, 1), meat["fat"]).predict(np.delete(X, 10, 1))
     np.testing.assert_allclose(run("predict m X.npy").csv["prediction"], expected)
     np.testing.assert_allclose(fewfit.load("m").predict(X), expected)
+
+
+def test_large_inputs_are_predicted_in_blocks_that_join_up(run, meat, expected, monkeypatch):
+    np.save("X.npy", meat[SPECTRUM])
+    zarr.save_array("X.zarr", meat[SPECTRUM].to_numpy())
+    pd.concat([meat] * 3).to_csv("long.csv", index=False)
+    monkeypatch.setattr("fewfit.io.read.BLOCK_CELLS", 1000)
+    monkeypatch.setattr("fewfit.io.grid.BLOCK_CELLS", 1000)
+    pd.testing.assert_frame_equal(run("predict m long.csv").csv, pd.concat([expected] * 3, ignore_index=True))
+    for name in ("X.npy", "X.zarr"):
+        result = run("predict m", name)
+        pd.testing.assert_frame_equal(result.csv, expected.assign(id=[str(row + 1) for row in range(24)]))
+        assert result.err.count("matched by position") == 1
+
+
+def test_an_array_on_disk_is_fitted_and_predicted_without_being_loaded(run, rng, monkeypatch):
+    X = rng.integers(0, 3, (300, 40), dtype=np.int8)
+    y = np.where(np.arange(300) % 7, X[:, 0], np.nan) + rng.normal(size=300)
+    np.save("X.npy", X)
+    np.save("y.npy", y)
+    monkeypatch.setattr("fewfit.linalg.subset.SLAB_SIZE", X.nbytes // 10)
+    (samples,), _ = training_samples(fewfit.read_table("X.npy", labels="y.npy"), ["y"])
+    assert isinstance(samples.X, Subset)
+    run("fit X.npy --labels y.npy -t y --method pls --components 3 -o m")
+    known = ~np.isnan(y)
+    np.testing.assert_allclose(
+        run("predict m X.npy").csv["prediction"], fewfit.PLS(3).fit(X[known], y[known]).predict(X)
+    )

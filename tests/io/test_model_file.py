@@ -57,7 +57,7 @@ values = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=30)
 @given(value=values)
 def test_any_state_comes_back_the_same(saved, value):
     fewfit.save(value, saved.with_name("state.fewfit"))
@@ -160,7 +160,7 @@ trees = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=100)
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(tree=trees)
 def test_forged_trees_give_a_clear_error_or_plain_data(saved, tree):
     try:

@@ -3,17 +3,30 @@
 A command imports the library inside its function, so that `--help` never waits for NumPy.
 """
 
+import io
+import sys
+from typing import Annotated
+
 import typer
 
+import fewfit
 from fewfit.cli import cluster, compare, demo, fit, inspect, predict, select, simulate
-from fewfit.cli.console import fail, progress_bar
+from fewfit.cli.console import fail, progress_bar, show
 from fewfit.progress import watched_by
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        show(f"fewfit {fewfit.__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _overview() -> None:
+def _overview(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
     """Build a trustworthy predictor from a handful of labelled samples with thousands of features.
 
     \b
@@ -31,6 +44,8 @@ for module in (demo, inspect, select, fit, predict, compare, cluster, simulate):
 
 def main() -> None:
     """Run the command on the command line; bad input ends in one message and exit status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with watched_by(progress_bar):
             app(prog_name="fewfit")

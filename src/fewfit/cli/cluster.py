@@ -23,7 +23,7 @@ def cluster(
         Path | None, option("--plot", metavar="FILE", help="Draw the groups, as .png, .svg or .pdf.")
     ] = None,
 ) -> None:
-    """Sort unlabelled samples into groups, and say how alike each group's members are.
+    """Sort unlabelled samples into groups. It says how alike each group's members are.
 
     \b
     Examples:

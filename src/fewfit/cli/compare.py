@@ -24,7 +24,7 @@ def compare(
     keep_labels: KeepLabels = False,
     json: Json = False,
 ) -> None:
-    """Rank every method on the same folds, and say which differences are within noise.
+    """Rank every method on the same folds. It says which differences are within noise.
 
     \b
     Examples:

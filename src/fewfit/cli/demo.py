@@ -18,7 +18,7 @@ def demo(
         Path | None, option("--files", metavar="FOLDER", help="Also write the data here, to try the other commands on.")
     ] = None,
 ) -> None:
-    """Run the whole loop on real spectra: select 10 samples, fit, and predict the rest.
+    """Select, fit and predict, on bundled spectra of meat.
 
     \b
     Examples:

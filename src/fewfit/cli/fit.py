@@ -49,7 +49,7 @@ def fit(
     keep_labels: KeepLabels = False,
     json: Json = False,
 ) -> None:
-    """Fit a model to the labelled rows, and say how far it can be trusted.
+    """Fit a model, and say how far it can be trusted.
 
     \b
     Examples:
@@ -75,8 +75,6 @@ def fit(
         models = {verdict.samples.target: verdict.fitted for verdict in verdicts}
         save(Calibration(models, training.table.features, training.kept.features, featurizer), output)
     description = _description(name, settings, verdicts)
-    if report:
-        _write_report(report, training, verdicts, description, [data, reading.labels])
     if json:
         show_json(with_targets(training.values | {"method": name}, [verdict_values(each) for each in verdicts]))
     else:
@@ -85,6 +83,7 @@ def fit(
             _show(verdict, training.table.features[training.kept.features])
     tell(f"Saved the model to {output}" if output else "The model was not saved; add -o FILE to keep it.")
     if report:
+        _write_report(report, training, verdicts, description, [data, reading.labels])
         tell(f"Wrote the report to {report}")
 
 
@@ -125,12 +124,13 @@ def _write_report(
 ) -> None:
     import numpy as np
 
+    from fewfit.io.description import is_spectral
     from fewfit.io.output import atomic_write
     from fewfit.linalg.subset import select
     from fewfit.report.page import report_page
 
     table, used = training.table, training.kept.features
-    features = (table.features if table.axis is None else table.axis)[used]
+    features = table.features[used].astype(float if is_spectral(table) else object)
     others = select(table.X, np.flatnonzero(~training.kept.rows)[:_MOST_UNLABELLED], used)
 
     def without_folders(text: str) -> str:

@@ -48,7 +48,7 @@ Scale = Annotated[bool, option("--scale", help="For classical methods: scale eac
 
 @dataclass(frozen=True)
 class Layout:
-    """How a file is laid out, where that is not plain from the file, and which of its rows to use."""
+    """How a file is laid out, where that is not plain from the file, and which of its rows and columns to use."""
 
     id_column: Annotated[str | None, option("--id", metavar="NAME", help="The column of sample ids.")] = None
     missing: Annotated[list[str] | None, option("--missing", metavar="CODE", help="A code for a missing value.")] = None
@@ -56,6 +56,12 @@ class Layout:
     transpose: Annotated[bool | None, option("--transpose/--no-transpose", help="Whether samples are columns.")] = None
     header_row: Annotated[int | None, option("--header-row", metavar="N", help="The header's row; 0 for none.")] = None
     decimal: Annotated[str | None, option("--decimal", metavar="MARK", help="The decimal mark: . or ,")] = None
+    features: Annotated[
+        list[str] | None, option("--features", metavar="LIST", help="Names or ranges, as in 1100-1800,age.")
+    ] = None
+    exclude: Annotated[list[str] | None, option("--exclude", metavar="NAME", help="A column that is no feature.")] = (
+        None
+    )
     where: Annotated[list[str] | None, option("--where", metavar="NAME=VALUE", help="Use only these rows.")] = None
 
     def stream(self, path: Path, featurizer: str | None) -> "Iterator[Table]":
@@ -75,15 +81,9 @@ class Layout:
 
 @dataclass(frozen=True)
 class Reading(Layout):
-    """A file's layout, with the choice of its features and labels."""
+    """A file's layout, with where its labels are and, for images, how to make features."""
 
     labels: Annotated[Path | None, option("--labels", metavar="FILE", help="Reference values, joined by id.")] = None
-    features: Annotated[
-        list[str] | None, option("--features", metavar="LIST", help="Names or ranges, as in 1100-1800,age.")
-    ] = None
-    exclude: Annotated[list[str] | None, option("--exclude", metavar="NAME", help="A column that is no feature.")] = (
-        None
-    )
     featurizer: Annotated[
         str | None, option("--featurizer", metavar="NAME", help="For images: histogram, dinov2 or a model's folder.")
     ] = None

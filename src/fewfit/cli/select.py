@@ -23,7 +23,7 @@ def select(
     ] = None,
     output: CsvOutput = None,
 ) -> None:
-    """Choose the samples that are most worth labelling, the most useful first.
+    """Choose the samples most worth labelling, best first.
 
     \b
     Examples:

@@ -51,8 +51,7 @@ class TargetModel:
 
     @property
     def estimator(self) -> Any:
-        """The model without its preprocessing."""
-        return self.model[-1] if hasattr(self.model, "steps") else self.model
+        return final_step(self.model)
 
     @property
     def has_classes(self) -> bool:
@@ -125,6 +124,11 @@ class Calibration:
         if len(self.used) < len(self.features) and np.shape(X)[1:] == self.features.shape:
             return np.asarray(X)[:, self.used]
         return X
+
+
+def final_step(model: Any) -> Any:
+    """The model without its preprocessing."""
+    return model[-1] if hasattr(model, "steps") else model
 
 
 def _side_by_side(results: list[Array]) -> Array:

@@ -1,14 +1,18 @@
 """Saying how a table was read, and which column plays which role."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fewfit.arrays import Indices
+from fewfit.io.names import is_counter, is_monotonic
 from fewfit.io.table import Table, listed
-from fewfit.validation.samples import Samples
 
+if TYPE_CHECKING:  # `fewfit inspect` has no need to wait for scikit-learn.
+    from fewfit.validation.samples import Samples
+
+_FEWEST_CHANNELS = 10
 _MOST_NAMES = 12
 
 
@@ -51,7 +55,7 @@ def table_values(table: Table) -> dict[str, Any]:
     }
 
 
-def roles(table: Table, sets: Sequence[Samples], used: Indices, groups: str | None) -> list[tuple[str, str]]:
+def roles(table: Table, sets: "Sequence[Samples]", used: Indices, groups: str | None) -> list[tuple[str, str]]:
     """(heading, text) for what a fit takes as features, targets, ids and groups, and what it leaves out."""
     repeats = any(samples.n_samples < len(samples.y) for samples in sets)
     grouping = [f"by {table.column_name(groups)}"] if groups else []
@@ -67,9 +71,15 @@ def roles(table: Table, sets: Sequence[Samples], used: Indices, groups: str | No
     ]
 
 
-def unused_columns(table: Table, sets: Sequence[Samples], groups: str | None) -> list[str]:
+def unused_columns(table: Table, sets: "Sequence[Samples]", groups: str | None) -> list[str]:
     taken = {samples.target for samples in sets} | ({table.column_name(groups)} if groups else set())
     return [name for name in table.columns.columns if name not in taken]
+
+
+def is_spectral(table: Table) -> bool:
+    """Whether the features lie along an axis. Numbers that are few, unordered or a column count are mere names."""
+    axis = table.axis
+    return axis is not None and len(axis) >= _FEWEST_CHANNELS and is_monotonic(axis) and not is_counter(axis)
 
 
 def _samples_text(n_scans: int, n_samples: int) -> str:
@@ -78,12 +88,12 @@ def _samples_text(n_scans: int, n_samples: int) -> str:
 
 def _features_text(table: Table, used: Indices) -> str:
     names = table.features[used]
-    if len(names) > 1 and table.axis is not None:
+    if is_spectral(table):
         return f"{len(names):,}, from {names[0]} to {names[-1]}"
     return f"{len(names):,}: {listed(names, _MOST_NAMES if len(names) <= _MOST_NAMES else 4)}" if len(names) else "none"
 
 
-def _target_text(samples: Samples, n_rows: int) -> str:
+def _target_text(samples: "Samples", n_rows: int) -> str:
     if samples.has_classes:
         values = f"classes {listed(np.unique(samples.y))}"
     else:

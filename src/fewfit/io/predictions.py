@@ -9,6 +9,7 @@ import pandas as pd
 
 from fewfit.arrays import Array
 from fewfit.estimators.calibration import Calibration, TargetModel
+from fewfit.io.description import is_spectral
 from fewfit.io.matching import matched
 from fewfit.io.model_file import load
 from fewfit.io.table import Table, numbered, text_array
@@ -35,9 +36,9 @@ def prediction_table(calibration: Calibration, table: Table, coverage: float = 0
     With several targets, each one's name goes before its columns. A scan that is empty or has missing values gets no
     prediction, and is an outlier.
     """
-    whole = np.isfinite(table.X).all(axis=1)
-    if table.axis is not None:
-        whole &= table.X.any(axis=1)
+    whole, has_signal = np.isfinite(table.X).all(axis=1), table.X.any(axis=1)
+    if not has_signal.all() and is_spectral(table):
+        whole &= has_signal
     rows = np.flatnonzero(whole)
     # A stand-in row keeps the columns the same where no scan is whole.
     X = table.X if whole.all() else table.X[rows] if whole.any() else np.zeros((1, table.X.shape[1]))
@@ -46,7 +47,7 @@ def prediction_table(calibration: Calibration, table: Table, coverage: float = 0
         prefix = f"{name}_" if len(calibration.models) > 1 else ""
         columns |= {prefix + heading: values for heading, values in _results(model, X, coverage).items()}
     frame = pd.DataFrame(columns).iloc[: len(rows)].set_axis(rows).reindex(range(len(whole)))
-    frame.insert(0, "id", table.ids)
+    frame.insert(0, "id", table.ids if table.id_column else table.ids.astype(int))
     outlier = ~whole
     outlier[rows] = calibration.flag_outliers(X)[: len(rows)]
     return frame.assign(outlier=outlier)
@@ -54,9 +55,12 @@ def prediction_table(calibration: Calibration, table: Table, coverage: float = 0
 
 def on_features_of(calibration: Calibration, table: Table) -> Table:
     """The table with the used features alone. Where columns have no labels, the unused ones keep their places."""
+    same = np.array_equal(table.features, calibration.features)
     by_position = any(str(label).startswith("#") for label in (calibration.features[0], *table.features[:1]))
-    if by_position and len(calibration.used) < len(calibration.features) == len(table.features):
-        table = matched(table, calibration.features)
+    if same or (by_position and len(calibration.features) == len(table.features)):
+        table = table if same else matched(table, calibration.features)
+        if len(calibration.used) == len(calibration.features):
+            return table
         return replace(table, X=table.X[:, calibration.used], features=table.features[calibration.used])
     return matched(table, calibration.features[calibration.used])
 

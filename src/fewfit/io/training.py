@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit.arrays import Array, Indices, Mask
+from fewfit.io.description import is_spectral
 from fewfit.io.labels import replicate_groups, suspected_missing_code, target
+from fewfit.io.names import is_whole
 from fewfit.io.table import Table, listed, plain, text_array
 from fewfit.linalg.subset import select
 from fewfit.validation.gaps import gaps
 from fewfit.validation.samples import Samples
 
 _MOST_CODES = 10
+_LARGEST_LABEL = 1e150
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ def usable(table: Table, wanted: Mask | None = None) -> Usable:
     if table.X.shape[1] == 0:
         raise ValueError(f"{table.source}: no numeric column is left to be a feature")
     wanted = np.ones(len(table.ids), dtype=bool) if wanted is None else wanted
-    empty, incomplete = gaps(table.X, wanted, zeros_are_empty=table.axis is not None)
+    empty, incomplete = gaps(table.X, wanted, zeros_are_empty=is_spectral(table))
     warnings = []
     if empty.any():
         warnings.append(f"left out the scans that are empty, or mostly so: {listed(table.ids[empty])}")
@@ -89,7 +92,11 @@ def _labels(
         return y, labelled
     if classes is None and (classes := _are_class_codes(y[labelled], name, table.source)):
         warnings.append(f"took the two values of {name!r} for classes; if they are amounts, add --numbers")
+    if np.abs(values := y[labelled]).max() > _LARGEST_LABEL:
+        raise ValueError(f"{table.source}: {name!r} holds values beyond {_LARGEST_LABEL:g}, which cannot be squared")
     if classes:
+        if not is_whole(values) and 2 * len(np.unique(values)) > len(values):
+            raise ValueError(f"{table.source}: {name!r} holds amounts, which cannot be predicted as classes")
         return text_array(f"{value:.15g}" for value in y), labelled
     return y, labelled if keep_labels else without_missing_codes(table, name, warnings)
 

@@ -19,7 +19,7 @@ def plot_losses(
     errors = [training, held_out, baseline]
     names = ["Training", "Held out", "Commonest class" if classes else "Predicting the mean"]
     bars = ax.barh(names, errors, height=0.6, color=[GREY, BLUE, GREY])
-    ax.bar_label(bars, [f"{error:.0%}" if classes else number(error) for error in errors], padding=3)
+    ax.bar_label(bars, [f"{error:.1%}" if classes else number(error) for error in errors], padding=3)
     ax.margins(x=0.12)
     ax.invert_yaxis()
     ax.set_xlabel("Misclassified" if classes else "Root-mean-square error")

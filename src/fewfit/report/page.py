@@ -18,7 +18,7 @@ from fewfit.report.text import counted, inert, number
 from fewfit.validation.diagnostics import held_out_intervals
 from fewfit.validation.verdict import Check, Verdict
 
-_MOST_TABLE_ROWS = 40
+_MOST_TABLE_ROWS = 25
 
 
 def report_page(
@@ -77,7 +77,7 @@ def _section(verdict: Verdict, features: Array, unlabelled: Array | None) -> dic
 def _tiles(verdict: Verdict, check: Check, intervals: Array | None) -> list[tuple[str, str]]:
     samples, validation = verdict.samples, check.held_out.validation
     if intervals is None:
-        third = ("balanced accuracy", f"{validation.balanced_accuracy:.0%}")
+        third = ("balanced accuracy", wording.error_text(validation.balanced_accuracy, samples))
     else:
         third = ("of the variation explained (R²)", f"{max(np.nan_to_num(validation.r2), 0):.1%}")
     return [

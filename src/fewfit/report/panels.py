@@ -35,15 +35,17 @@ def accuracy_panels(verdict: Verdict, check: Check, intervals: Array | None) -> 
         suspect = np.isin(samples.ids, [suspect.id for suspect in check.suspects])
         naming: dict[str, Any] = {"suspect": suspect, "ids": samples.ids, "target": samples.target}
         covered = np.mean((intervals[:, 0] <= samples.y) & (samples.y <= intervals[:, 1]))
+        # Intervals that were sized by these very errors cannot be checked by them.
+        source = ", sized by these errors" if verdict.fitted.spread else f"; {covered:.0%} hold the measured value"
         yield Panel(
             "Predicted against measured",
             "Each sample was predicted by a model that had not seen it, and a perfect one lies on the line. "
-            f"The bars are 90% intervals; {covered:.0%} of them hold the measured value.",
+            f"The bars are 90% intervals{source}.",
             partial(plot_predictions, samples.y, predictions, intervals, **naming),
         )
         yield Panel(
             "Residuals",
-            "The band is the typical error. A slope or a curve means that some part of the range is predicted worse.",
+            "The band is the typical error. A curve or a funnel means that some part of the range is predicted worse.",
             partial(plot_residuals, samples.y, predictions, **naming),
         )
     errors = (check.training.error, check.held_out.error, check.guessing.error)

@@ -161,4 +161,4 @@ def ranking_conclusion(standings: list[Standing], samples: Samples) -> str:
         return f"No method is clearly better than {guess_name(samples)}."
     if not tied:
         return f"{best} is better than every other method, by more than noise."
-    return f"{best} has the smallest error, but its lead over {', '.join(tied)} is within noise."
+    return f"{best} ranks first, but these are within noise of it: {', '.join(tied)}."

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 from sklearn.base import clone
 
 from fewfit.arrays import Array
+from fewfit.estimators.calibration import final_step
 from fewfit.linalg.blocks import take_rows
 from fewfit.linalg.subset import select
 from fewfit.methods.inference import Summary
@@ -70,12 +70,11 @@ def error_by_components(verdict: Verdict) -> Array:
 def jackknife_intervals(verdict: Verdict, coverage: float = 0.95) -> Array:
     """Intervals of shape (n_features, 2) for a component method's coefficients, from refits on the folds."""
     samples, fitted = verdict.samples, verdict.fitted
-    fixed: Any = clone(fitted.model)
-    final = replace(fitted, model=fixed).estimator
+    fixed = clone(fitted.model)
+    final_step(fixed).set_params(n_components=fitted.estimator.n_components_)
     shifts, squares = np.zeros((2, samples.X.shape[1]))
     for train, _ in track(samples.folds, "Jackknifing"):
-        final.set_params(n_components=min(fitted.estimator.n_components_, len(train) - 1))
-        shift = replace(fitted, model=samples.take(train).fit(fixed)).estimator.coef_ - fitted.estimator.coef_
+        shift = final_step(samples.take(train).fit(fixed)).coef_ - fitted.estimator.coef_
         shifts += shift
         squares += shift**2
     count = len(samples.folds)

@@ -63,6 +63,8 @@ class Samples:
     @cached_property
     def folds(self) -> Folds:
         """(train, test) rows: one group at a time up to 50, then 10 interleaved folds that share out each class."""
+        if (n_units := self.units.max() + 1) < 3:
+            raise ValueError(f"cross-validation needs at least 3 samples or groups, and has {n_units}")
         if not self.has_classes:
             return make_folds(len(self.y), "auto", self.groups)
         tested = np.flatnonzero(self.testable)

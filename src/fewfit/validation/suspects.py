@@ -58,18 +58,26 @@ def _far_off(fitted: TargetModel, samples: Samples, score: Score) -> list[Suspec
         if len(labels) <= _MOST_TO_REFIT:
             expected = means_by(_predictions_without(fitted.model, samples, np.isin(numbers, candidates)), numbers)
     misses = np.abs(expected - labels) / allowances
-    candidates = candidates[np.argsort(-misses[candidates], kind="stable")]
-    others = np.delete(misses, candidates)
-    deviations = max(stdtrit(len(others) - 1, 1 - _RISK / (2 * len(misses))), _FEWEST_DEVIATIONS)
-    limit = max(deviations * np.sqrt(np.mean(others**2)), 1e-6 * np.abs(labels).max())
+    wrong = _beyond_doubt(misses, candidates, floor=1e-6 * np.abs(labels).max())
     ids = samples.ids[np.unique(numbers, return_index=True)[1]]
-    return [Suspect(str(ids[i]), float(labels[i]), float(expected[i])) for i in candidates if misses[i] > limit]
+    return [Suspect(str(ids[i]), float(labels[i]), float(expected[i])) for i in wrong]
 
 
 def _conspicuous(misses: Array) -> Indices:
     """The worst few misses, where they stand out from the median one."""
     far = np.flatnonzero(misses > _CANDIDATE_DEVIATIONS * np.median(misses) / 0.6745)
     return far[np.argsort(-misses[far], kind="stable")][: len(misses) // 5]
+
+
+def _beyond_doubt(misses: Array, candidates: Indices, floor: float) -> Indices:
+    """The candidates whose misses dwarf the rest, the worst first. Those who are cleared count among the rest."""
+    while True:
+        rest = np.delete(misses, candidates)
+        deviations = max(stdtrit(len(rest) - 1, 1 - _RISK / (2 * len(misses))), _FEWEST_DEVIATIONS)
+        beyond = misses[candidates] > max(deviations * np.sqrt(np.mean(rest**2)), floor)
+        if beyond.all():
+            return candidates[np.argsort(-misses[candidates], kind="stable")]
+        candidates = candidates[beyond]
 
 
 def _predictions_without(model: Any, samples: Samples, set_aside: Array) -> Array:

@@ -48,7 +48,7 @@ def calibrate(model: Any, samples: Samples) -> Verdict:
         validated = held_out(model, samples)
     except ValueError as error:
         if needs_spread:
-            raise ValueError(f"its intervals come from cross-validation, which failed: {error}") from error
+            raise ValueError(f"it needs held-out errors for its intervals, but {error}") from error
         return Verdict(samples, fitted, None, str(error))
     if needs_spread:
         fitted = replace(fitted, spread=ErrorSpread.of(validated.predictions - samples.y, len(validated.unit_errors)))
