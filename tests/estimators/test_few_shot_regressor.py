@@ -6,7 +6,7 @@ import zarr
 from oracles import assert_close, factor_data
 from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from spectra import intensities, mixtures, rmse
+from spectra import intensities, mixtures, peaks, rmse
 
 from fewfit import PLS, CorrectedPCR, FactorModel, FewShotRegressor, Ridge, cross_validate
 from fewfit.io.bundled import tecator
@@ -116,10 +116,18 @@ def test_every_storage_gives_the_same_model(rng, monkeypatch, make, n, d):
         assert_close(np.asarray(found), expected, 1e-6)
 
 
-def test_genotypes_as_small_integers(rng):
-    X = rng.integers(0, 3, (20, 300)).astype(np.int8) * 60
-    y = rng.normal(size=15)
-    assert_close(intervals(X[:15], y, X[15:]), intervals(X[:15] * 1.0, y, X[15:] * 1.0))
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.uint16, np.float16])
+@pytest.mark.parametrize("make", [mixtures, intensities])
+def test_narrow_types_give_the_same_as_float64(rng, make, dtype):
+    X, y = make(rng, 20)
+    X = ((X - X.min()) * 120 / np.ptp(X)).round().astype(dtype)
+    assert_close(intervals(X[:15], y[:15], X[15:]), intervals(X[:15].astype(float), y[:15], X[15:].astype(float)))
+
+
+def test_noiseless_peaks_whose_tails_underflow(rng):
+    amounts = rng.uniform(1, 2, (20, 2))
+    X = amounts @ peaks(500, [0.2, 0.25], 0.01)
+    assert_close(FewShotRegressor().fit(X[:8], amounts[:8, 0]).predict(X[8:]), amounts[8:, 0], 1e-4)
 
 
 @pytest.mark.parametrize("make", KINDS)

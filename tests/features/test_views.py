@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from oracles import assert_close, factor_data
-from spectra import intensities, mixtures
+from spectra import intensities, mixtures, peaks
 
 from fewfit.features.bands import N_KNOTS, smoother
 from fewfit.features.columns import looks_like_spectra, summarise_columns
@@ -18,7 +18,8 @@ def test_spectra_are_recognised(rng, n):
     wild_ends, dead = X.copy(), X.copy()
     wild_ends[:, :10] += 100 * rng.normal(size=(n, 10))
     dead[:, ::7] = 0
-    for spectra in (X, X - X.mean(axis=0), X + 0.05 * rng.normal(size=X.shape), wild_ends, dead):
+    lines = rng.uniform(1, 2, (n, 3)) @ peaks(2000, [0.2, 0.5, 0.7], 0.002) + 0.05 * rng.normal(size=(n, 2000))
+    for spectra in (X, X - X.mean(axis=0), X + 0.05 * rng.normal(size=X.shape), wild_ends, dead, lines):
         assert is_spectra(spectra)
 
 

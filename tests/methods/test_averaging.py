@@ -22,7 +22,7 @@ def gaussian_process(Z, y, new, penalty):
 
 def fit(views, y, n_axes):
     Y, m = (y - y.mean())[:, None], len(y) - 1
-    candidates = averaging.ridge_candidates(axes_of_stack(views.mT, Y), np.ones(len(views)), m, -1)
+    candidates = averaging.ridge_candidates(axes_of_stack(views.mT, Y), np.ones(len(views)), m)
     totals = (Y**2).sum(axis=0)
     (weights,) = averaging.weigh([candidates], totals, m, classes=False)
     return candidates, weights, averaging.collapse(candidates, weights, totals, m, n_axes)

@@ -13,8 +13,6 @@ from fewfit.features.views import Views, choose_views, find_axes, is_wide, lift
 from fewfit.methods import averaging
 from fewfit.methods.averaging import Posterior
 
-# The likeliest penalty, as a power of ten: spectra usually explain their target well, and other features partly.
-SPECTRA_POWER, OTHER_POWER = -2.5, -0.5
 # For its intervals a view keeps at most this many axes, and this many numbers.
 MOST_AXES, MOST_AXIS_VALUES = 20, 2**20
 
@@ -79,8 +77,8 @@ def fit_mixture(X: Matrix, Y: Array, summary: ColumnSummary, spectra: bool, clas
     m, totals = len(Y) - 1, np.einsum("nt,nt->t", Y, Y)
     totals[totals == 0] = np.finfo(np.float64).tiny ** 0.5
     views = choose_views(summary, spectra)
-    axes, power = find_axes(views, X, Y, summary.means), SPECTRA_POWER if views.bands else OTHER_POWER
-    stacks = [averaging.ridge_candidates(*pair, m, power) for pair in zip(axes, views.priors(axes, m), strict=True)]
+    axes = find_axes(views, X, Y, summary.means)
+    stacks = [averaging.ridge_candidates(*pair, m) for pair in zip(axes, views.priors(axes, m), strict=True)]
     # A few factors cannot tell many classes apart, and the scale that they correct does not move a boundary.
     if not classes:
         stacks[0] = averaging.with_factor_models(stacks[0], m, int(views.live.sum()))

@@ -34,7 +34,7 @@ class ColumnSummary(NamedTuple):
     @property
     def live(self) -> Mask:
         """The columns that vary."""
-        return np.asarray(self.highs > self.lows)
+        return np.asarray(self.spreads > 0)
 
     def is_discrete(self) -> bool:
         """Whether the values come from a handful of levels, as genotypes and fingerprints do."""
@@ -114,15 +114,17 @@ def column_views(summary: ColumnSummary, logs: bool) -> list[ColumnView]:
 def looks_like_spectra(X: Matrix, summary: ColumnSummary) -> bool:
     """Whether the rows are curves along the order of the columns.
 
-    Ranks and standard scores are compared, so that a few wild channels at the ends of the range do not decide.
+    Any of three things may be smooth: the mean's ranks, which a few wild channels cannot spoil; the mean itself, as
+    with peaks on a noisy baseline; or the rows' standard scores, as with spectra that were centred.
     """
     live = summary.live
     if live.sum() < FEWEST_CHANNELS or summary.is_discrete():
         return False
-    means = summary.means[live]
+    means, size = summary.means[live], summary.spreads.max()
     ranks, places = rankdata(means) - (len(means) + 1) / 2, np.arange(len(means)) - (len(means) - 1) / 2
-    # Without its trend, the mean of columns that were merely sorted by level is not smooth.
-    if _smoothness(ranks - places * (places @ ranks) / (places @ places)) > SMOOTH:
+    # Columns that were merely sorted by level have a smooth mean too, but only through its trend.
+    trend = places @ ranks / (places @ places)
+    if _smoothness(ranks - trend * places) > SMOOTH or (abs(trend) < 0.5 and _smoothness(means / size) > SMOOTH):
         return True
     n_rows = min(_SAMPLE_ROWS, max(_SAMPLE_SIZE // X.shape[1], 2))
     rows = take_rows(X, spread_sample(X, n_rows)).compress(live, axis=1)

@@ -20,14 +20,13 @@ from fewfit.arrays import Array, Indices
 from fewfit.linalg.axes import Axes
 from fewfit.methods.correction import expansion
 
-# Powers of ten of the penalty, as a multiple of the view's mean eigenvalue, and the width of the prior over them.
+# Powers of ten of the penalty, as a multiple of the view's mean eigenvalue, and a broad prior over them.
 PENALTY_POWERS = np.arange(-7.0, 3.0)
-PENALTY_SPREAD = 2.0
+PENALTY_LOG_PRIORS = -0.5 * ((PENALTY_POWERS + 2) / 2) ** 2
 
 MAX_FACTORS = 5
-# A factor model's likeliest penalty, and its prior odds against ridge on the same view: in general, where X's
-# eigenvalues show just that many factors, and for one factor where they show only white noise, which could hide it.
-FACTOR_POWER = -3.0
+# A factor model's prior odds against ridge on the same view: in general, where X's eigenvalues show just that many
+# factors, and for one factor where they show only white noise, which could hide it.
 FACTOR_ODDS, EVIDENT_ODDS, HIDDEN_ODDS = 0.01, 100.0, 2.0
 
 # A view with less than this share of the best view's weight is left out.
@@ -73,18 +72,13 @@ class Posterior(NamedTuple):
     """(n_views, n_axes + 2, n_targets): per squared score, per squared distance from the axes, and at the centre."""
 
 
-def ridge_candidates(axes: Axes, priors: Array, m: int, likeliest_power: float) -> Candidates:
+def ridge_candidates(axes: Axes, priors: Array, m: int) -> Candidates:
     """Ridge at every penalty on each view. `priors`, of shape (n_views,), may be zero to rule a view out."""
     means = axes.values.sum(axis=1) / m
     with np.errstate(divide="ignore"):
-        log_priors = np.log(priors)[:, None] + _log_prior_of_penalties(likeliest_power)
+        log_priors = np.log(priors)[:, None] + PENALTY_LOG_PRIORS
     penalties = np.outer(np.where(means > 0, means, 1), 10**PENALTY_POWERS)
     return Candidates(axes, log_priors, penalties, np.ones((len(PENALTY_POWERS), axes.values.shape[1])))
-
-
-def _log_prior_of_penalties(likeliest_power: float) -> Array:
-    logs: Array = -0.5 * ((PENALTY_POWERS - likeliest_power) / PENALTY_SPREAD) ** 2
-    return logs - float(np.log(np.exp(logs).sum()))
 
 
 def with_factor_models(ridge: Candidates, m: int, d: int) -> Candidates:
@@ -94,7 +88,7 @@ def with_factor_models(ridge: Candidates, m: int, d: int) -> Candidates:
     log_priors, expansions = [ridge.log_priors], [ridge.expansions]
     for k in range(1, min(MAX_FACTORS + 1, int(np.count_nonzero(values)), m)):
         odds = EVIDENT_ODDS if k == evident else HIDDEN_ODDS if (k, evident) == (1, 0) else FACTOR_ODDS
-        log_priors.append(np.log(odds) + _log_prior_of_penalties(FACTOR_POWER)[None])
+        log_priors.append(ridge.log_priors + np.log(odds))
         expansions.append(np.zeros_like(ridge.expansions))
         expansions[-1][:, :k] = expansion(values, k, m, d)
     return Candidates(
