@@ -80,7 +80,13 @@ def test_a_large_pool_needs_no_square_matrix(rng):
 
 @pytest.mark.parametrize(
     ("n", "labelled", "message"),
-    [(4, [0], "the 3 unlabelled rows"), (1.5, None, "whole number"), (1, [4], "from 0 to 3"), (1, [True], "each row")],
+    [
+        (4, [0], "the 3 unlabelled rows"),
+        (1.5, None, "whole number"),
+        (1, [4], "from 0 to 3"),
+        (1, 2, "row indices"),
+        (1, [True], "each row"),
+    ],
 )
 def test_bad_arguments_are_named(n, labelled, message):
     with pytest.raises(ValueError, match=message):

@@ -1,5 +1,6 @@
 """Choosing which samples are worth labelling."""
 
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -56,10 +57,10 @@ def select_samples(X: Any, n: int, labelled: Any = None) -> Indices:
 
 def _as_mask(labelled: Any, n_rows: int) -> Mask:
     mask = np.zeros(n_rows, dtype=bool)
-    given = np.asarray([] if labelled is None else list(labelled))
+    given = np.asarray(list(labelled) if isinstance(labelled, Iterable) else [] if labelled is None else labelled)
     if given.dtype == bool and given.shape == mask.shape:
         return given
-    if given.size and (given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= n_rows):
+    if given.size and (given.ndim != 1 or given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= n_rows):
         raise ValueError(f"labelled must hold row indices from 0 to {n_rows - 1}, or one True or False for each row")
     mask[given.astype(np.intp)] = True
     return mask

@@ -66,6 +66,11 @@ def test_order_units_names_replicates_and_storage_change_nothing(rng, make):
     assert (model.predict(da.from_array(new, 3)).compute() == model.predict(new)).all()
 
 
+@pytest.mark.parametrize(("y", "classes"), [([2, 1, 2], [1, 2]), (["a", 1, "a"], ["1", "a"])])
+def test_labels_held_as_objects(y, classes):
+    assert FewShotClassifier().fit(np.eye(3), np.array(y, dtype=object)).classes_.tolist() == classes
+
+
 @pytest.mark.parametrize(
     ("y", "message"),
     [(["a", "a", "a"], "only one class"), (["a", None, "b"], "row 1"), ([0.5, 1.5, 2.5], "must hold class labels")],

@@ -208,6 +208,11 @@ def test_values_that_are_not_finite_are_located(rng, make, fault):
             call(X)
 
 
+def test_data_too_large_both_ways_is_refused_unread():
+    with pytest.raises(MemoryError, match="GB of memory"):
+        FewShotRegressor().fit(np.broadcast_to(np.int8(1), (10**6, 10**6)), np.zeros(10**6))
+
+
 def test_bad_arguments_are_named(rng):
     X, y = factor_data(rng, 5, 10)
     with pytest.raises(ValueError, match="at least 2 samples"):
@@ -216,6 +221,8 @@ def test_bad_arguments_are_named(rng):
         FewShotRegressor(spectra="yes").fit(X, y)
     with pytest.raises(ValueError, match="coverage must be"):
         FewShotRegressor().fit(X, y).predict_interval(X, coverage=90)
+    with pytest.raises(ValueError, match="target must be"):
+        FewShotRegressor().fit(X, y).explain(1)
 
 
 def test_the_explanation_points_at_the_band_that_holds_the_target(rng):

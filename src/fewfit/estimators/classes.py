@@ -17,13 +17,15 @@ def as_classes(y: Any, n_samples: int) -> tuple[Array, Indices]:
     labels = column_or_1d(y, warn=True)
     if len(labels) != n_samples:
         raise ValueError(f"X and y have inconsistent numbers of samples: {n_samples} and {len(labels)}")
-    if labels.dtype.kind == "f":
-        as_targets(labels, n_samples)
-    elif labels.dtype == object:
+    if labels.dtype == object:
         from pandas import isna
 
         if (missing := np.flatnonzero(isna(labels))).size:
             raise ValueError(f"y contains NaN, first at row {missing[0]}: leave out the rows that have no label")
+        if not all(isinstance(label, str) for label in labels):
+            labels = np.array(labels.tolist())
+    if labels.dtype.kind == "f":
+        as_targets(labels, n_samples)
     classes, codes = np.unique(labels, return_inverse=True)
     # Judged by its classes alone, since one example a class is no sign of a mistake here.
     if (kind := type_of_target(classes.repeat(2))) not in ("binary", "multiclass"):

@@ -12,15 +12,17 @@ from fewfit.estimators.explanation import Explanation, explain
 from fewfit.estimators.inputs import new_matrix
 from fewfit.estimators.mixture import fit_mixture
 from fewfit.estimators.outlier_screen import OutlierScreen
-from fewfit.features.columns import looks_like_spectra, summarise_columns
+from fewfit.features.columns import FEWEST_CHANNELS, looks_like_spectra, summarise_columns
 from fewfit.linalg.blocks import ROWS, is_dask, map_blocks
-from fewfit.linalg.checks import require_finite
+from fewfit.linalg.checks import require_finite, require_memory
 from fewfit.linalg.replicates import RowMeans, fingerprints
 
 # Groups whose targets vary by more than this share of the whole variance are batches, not repeats of one sample.
 REPLICATE_VARIANCE = 0.05
 # A block goes through many small products, so it needs enough rows to pay for the calls.
 _BLOCK_ROWS, _BLOCK_VALUES = 512, 2**19
+# The products and axes of three views, and the eigensolver's workspace.
+_SQUARE_MATRICES = 10
 
 
 class FewShotModel(BlockwiseEstimator):
@@ -52,6 +54,8 @@ class FewShotModel(BlockwiseEstimator):
             The column of y or, for a classifier, the position in `classes_`.
         """
         check_is_fitted(self)
+        if target not in range(len(self.target_means_)):
+            raise ValueError(f"target must be a position from 0 to {len(self.target_means_) - 1}, not {target!r}")
         return explain(self.mixture_, target, self.feature_means_, self.feature_spreads_)
 
     def _fit(self, X: Matrix, Y: Array, groups: Indices | None, classes: bool) -> tuple[Indices, Array]:
@@ -60,13 +64,15 @@ class FewShotModel(BlockwiseEstimator):
             raise ValueError(f"spectra must be 'auto', True or False, not {self.spectra!r}")
         if len(Y) < 2:
             raise ValueError(f"{type(self).__name__} needs at least 2 samples, but was given 1 sample")
+        require_memory(X, _SQUARE_MATRICES * min(X.shape) ** 2)
         self.screen_ = OutlierScreen().fit(X, groups=groups)
         samples = _samples(X, Y, groups)
         if samples.max() + 1 < len(Y):
             X, Y = RowMeans(X, samples), RowMeans(Y, samples)[:]
         summary = summarise_columns(X)
         self.n_samples_ = len(Y)
-        self.spectra_ = looks_like_spectra(X, summary) if self.spectra == "auto" else bool(self.spectra)
+        wanted = looks_like_spectra(X, summary) if self.spectra == "auto" else self.spectra
+        self.spectra_ = bool(wanted and summary.live.sum() >= FEWEST_CHANNELS)
         self.feature_means_, self.feature_spreads_ = summary.means, summary.spreads
         # Taking one row off first leaves exact zeros in a constant target.
         self.target_means_ = Y[0] + (Y - Y[0]).mean(axis=0)

@@ -8,10 +8,9 @@ import numpy as np
 
 from fewfit.arrays import Array, Mask, Matrix
 from fewfit.features.bands import FINE, ORDERS, Bands, cut_bands, every_band, smoother
-from fewfit.features.columns import FEWEST_CHANNELS, ColumnSummary, ColumnView, column_views
+from fewfit.features.columns import ColumnSummary, ColumnView, column_views
 from fewfit.linalg.axes import Axes, axes_of_gram, axes_of_scatter, axes_of_stack
 from fewfit.linalg.blocks import COLUMNS, ROWS, map_blocks, sum_blocks
-from fewfit.linalg.checks import require_memory
 
 # The prior odds of a view of the whole spectrum against the raw columns. Narrower bands get less.
 BAND_ODDS = 2
@@ -60,7 +59,7 @@ class Views(NamedTuple):
 def choose_views(summary: ColumnSummary, spectra: bool, whole_only: bool = False) -> Views:
     """The views for data with this summary. With `whole_only`, spectra are not cut into bands."""
     live = summary.live
-    if not spectra or live.sum() < FEWEST_CHANNELS:
+    if not spectra:
         return Views(column_views(summary, logs=True), [], live, 0.0)
     size = summary.means[live].std() + summary.spreads[live].mean()
     return Views(column_views(summary, logs=False), every_band(whole_only), live, float(_ROUNDING * size))
@@ -73,7 +72,6 @@ def is_wide(X: Matrix) -> bool:
 
 def find_axes(views: Views, X: Matrix, Y: Array, means: Array) -> list[Axes]:
     """The axes of each stack, given centred targets of shape (n_samples, n_targets) and X's column means."""
-    require_memory(X, (2 * len(views.columns) + 4) * min(X.shape) ** 2)
     smooth = views.smoother()
     if not is_wide(X):
         shifts = list(views.stacks(smooth, means[None]))

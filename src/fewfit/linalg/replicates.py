@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from fewfit.arrays import Array, Indices, Matrix
-from fewfit.linalg.blocks import COLUMNS, dense, sum_blocks
+from fewfit.linalg.blocks import COLUMNS, map_blocks, sum_blocks
 from fewfit.linalg.products import shifted
+from fewfit.linalg.subset import select
 
 
 class RowMeans:
@@ -28,11 +29,14 @@ class RowMeans:
         counts = self._counts[samples]
         starts = np.cumsum(counts) - counts
         rows = self._rows[np.repeat(self._starts[samples] - starts, counts) + np.arange(counts.sum())]
-        values = shifted(dense(self._X[rows, columns]))
-        # Averaging differences keeps a column of equal values exactly constant.
-        firsts = values[starts]
-        values -= np.repeat(firsts, counts, axis=0)
-        return np.asarray(firsts + np.add.reduceat(values, starts) / counts[:, None])
+
+        def average(block: Array) -> Array:
+            # Averaging differences keeps a column of equal values exactly constant.
+            firsts = block[starts]
+            differences = shifted(block, np.repeat(firsts, counts, axis=0))
+            return np.asarray(firsts + np.add.reduceat(differences, starts) / counts[:, None])
+
+        return map_blocks(average, select(self._X, rows, np.arange(self.shape[1])[columns]), COLUMNS, min_length=8)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return self[:]
