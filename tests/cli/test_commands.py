@@ -27,6 +27,13 @@ def test_help_imports_no_numerical_library():
     assert not re.search(r"\| +(numpy|pandas|rich)$", result.stderr, re.MULTILINE)
 
 
+def test_a_fresh_interpreter_finds_every_class_in_a_model_file(run, meat):
+    meat[:4].to_csv("few.csv", index=False)
+    run("fit few.csv -t fat -o m")
+    command = [sys.executable, "-m", "fewfit", "predict", "m", "meat.csv"]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == run("predict m meat.csv").out
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_shows_examples_and_the_manual_has_every_option(run, command):
     text = run(command, "--help").out

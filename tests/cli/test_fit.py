@@ -48,6 +48,14 @@ def test_repeated_ids_are_held_out_together_so_random_labels_show_no_skill(run, 
     assert "replicates" in result.err
 
 
+def test_a_row_pasted_twice_is_never_tested_against_its_copy(run, rng):
+    frame = pd.DataFrame(rng.normal(size=(10, 60)), columns=range(1100, 1160)).assign(y=rng.normal(size=10))
+    pd.concat([frame, frame]).to_csv("twice.csv", index=False)
+    result = run("fit twice.csv -t y --method ridge --json")
+    assert (result.json["n_folds"], result.json["skill"]) == (10, "no better")
+    assert "identical scans" in result.err
+
+
 def test_a_group_column_makes_the_folds(run, meat):
     meat.assign(day=np.arange(24) // 4).to_csv("meat.csv", index=False)
     assert "each of 6 groups in turn" in run(RIDGE, "--groups", "Day").out
@@ -110,7 +118,7 @@ def test_the_default_model_fits_from_two_samples(run, meat, n):
 
 
 def test_numeric_codes_are_classes_only_where_that_is_plain(run, meat):
-    meat.assign(lean=(meat["fat"] < 15) * 1, grade=np.digitize(meat["fat"], [10, 25]))[:14].to_csv(
+    meat.assign(lean=(meat["fat"] < 15) * 1, grade=np.digitize(meat["fat"], [10, 25]))[:10].to_csv(
         "coded.csv", index=False
     )
     assert run("fit coded.csv -t lean --json").json["classes"] == ["0", "1"]
@@ -154,10 +162,11 @@ def test_ols_reproduces_the_textbook_analysis_of_the_prostate_data(run, shared):
     assert np.mean((predicted - truth) ** 2) == pytest.approx(0.521, abs=0.0005)
 
 
-@pytest.mark.parametrize(("name", "labels"), [("datspir_X.csv", "datspir_Y.csv"), ("datspir.xlsx", None)])
-def test_a_labs_own_files_go_to_a_report(run, shared, name, labels):
+def test_a_labs_own_files_go_to_a_report(run, shared):
     folder = shared / "data/files"
-    result = run("fit -t dm --report r.html --json", folder / name, *(["--labels", folder / labels] if labels else []))
+    result = run("fit -t dm --report r.html --json", folder / "datspir_X.csv", "--labels", folder / "datspir_Y.csv")
+    assert run("fit -t dm --json", folder / "datspir.xlsx").json["rmse"] == pytest.approx(result.json["rmse"], rel=0.01)
+    assert str(folder) not in Path("r.html").read_text(encoding="utf-8")
     assert (result.json["n_samples"], result.json["n_features"]) == (10, 700)
     assert "--missing 0" in result.err
     assert "FOSS-008" in Path("r.html").read_text(encoding="utf-8")

@@ -1,7 +1,5 @@
 import json
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +29,3 @@ def test_every_estimator_has_a_fixture_and_answers_exactly_as_before_it_was_save
         assert (FOLDER / f"format-{FORMAT_VERSION}/{name}.fewfit").is_file()
         fewfit.save(model, tmp_path / name)
         assert MAKE["answers"](fewfit.load(tmp_path / name)) == MAKE["answers"](model) != {}
-
-
-def test_a_fresh_interpreter_finds_every_class_in_a_file():
-    path = FOLDER / f"format-{FORMAT_VERSION}/FewShotRegressor.fewfit"
-    subprocess.run([sys.executable, "-c", "import sys, fewfit; fewfit.load(sys.argv[1])", path], check=True)

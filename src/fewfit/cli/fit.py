@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from fewfit.validation.samples import Samples
     from fewfit.validation.verdict import Verdict
 
-_MOST_UNLABELLED = 500
-
 
 @reads_data
 def fit(
@@ -131,7 +129,7 @@ def _write_report(
 
     table, used = training.table, training.kept.features
     features = table.features[used].astype(float if is_spectral(table) else object)
-    others = select(table.X, np.flatnonzero(~training.kept.rows)[:_MOST_UNLABELLED], used)
+    others = select(table.X, np.flatnonzero(~training.kept.rows), used)
 
     def without_folders(text: str) -> str:
         """A report is handed on, and where its inputs were kept is nobody else's business."""
@@ -141,6 +139,6 @@ def _write_report(
 
     facts = [*training.roles, ("Method", method), *(("Note", warning) for warning in table.warnings)]
     facts = [(heading, without_folders(text)) for heading, text in facts]
-    page = report_page(verdicts, features, unlabelled=np.asarray(others), facts=facts, warnings=training.kept.warnings)
+    page = report_page(verdicts, features, unlabelled=others, facts=facts, warnings=training.kept.warnings)
     with atomic_write(path) as file:
         file.write(page.encode())

@@ -1,21 +1,25 @@
 """From a table as it was read to what a model can learn from: labelled rows, complete features, and groups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from fewfit.arrays import Array, Indices, Mask
 from fewfit.io.description import is_spectral
 from fewfit.io.labels import replicate_groups, suspected_missing_code, target
 from fewfit.io.names import is_whole
 from fewfit.io.table import Table, listed, plain, text_array
+from fewfit.linalg.replicates import fingerprints
 from fewfit.linalg.subset import select
 from fewfit.validation.gaps import gaps
 from fewfit.validation.samples import Samples
 
 _MOST_CODES = 10
 _LARGEST_LABEL = 1e150
+# With fewer features equal rows may be chance, and among more rows a copy has little pull on the model.
+_FEWEST_FEATURES_FOR_COPIES, _MOST_SCANS_FOR_COPIES = 20, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,7 @@ def training_samples(
         X = select(table.X, rows, kept.features)
         samples = Samples(X, y[rows], table.ids[rows], None if codes is None else codes[rows], name)
         _require_variety(samples, table.source)
-        sets.append(samples)
+        sets.append(_with_copies_grouped(samples))
     return sets, Usable(kept.rows, kept.features, warnings + kept.warnings)
 
 
@@ -127,6 +131,17 @@ def _are_class_codes(y: Array, name: str, source: str) -> bool:
             "add --classes if they stand for classes, or --numbers if they are amounts"
         )
     return counting or values.tolist() == [-1, 1]
+
+
+def _with_copies_grouped(samples: Samples) -> Samples:
+    """Hold identical scans out together, whatever their ids: a copy left in training would give the answer away."""
+    n_scans, n_features = samples.X.shape
+    if n_features < _FEWEST_FEATURES_FOR_COPIES or n_scans > _MOST_SCANS_FOR_COPIES:
+        return samples
+    links = Table(
+        samples.X, samples.units, text_array([]), pd.DataFrame({"scan": fingerprints(samples.X)}), id_column="group"
+    )
+    return replace(samples, groups=replicate_groups(links, "scan"))
 
 
 def _require_variety(samples: Samples, source: str) -> None:

@@ -9,7 +9,7 @@ import jinja2
 import numpy as np
 
 import fewfit
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Matrix
 from fewfit.progress import track
 from fewfit.report import wording
 from fewfit.report.figures import render
@@ -25,7 +25,7 @@ def report_page(
     verdicts: Sequence[Verdict],
     features: Array,
     *,
-    unlabelled: Array | None = None,
+    unlabelled: Matrix | None = None,
     facts: Sequence[tuple[str, str]] = (),
     warnings: Sequence[str] = (),
 ) -> str:
@@ -55,7 +55,7 @@ def report_page(
     )
 
 
-def _section(verdict: Verdict, features: Array, unlabelled: Array | None) -> dict[str, Any]:
+def _section(verdict: Verdict, features: Array, unlabelled: Matrix | None) -> dict[str, Any]:
     check = verdict.check
     intervals = None if check is None or verdict.samples.has_classes else held_out_intervals(verdict, check)
     return {

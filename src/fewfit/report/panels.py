@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Matrix
 from fewfit.report.error_plots import plot_confusion, plot_error_by_components, plot_losses
 from fewfit.report.feature_plots import plot_coefficients, plot_spectra, plot_vip
 from fewfit.report.sample_plots import plot_outlier_map, plot_predictions, plot_residuals, plot_scores
@@ -57,9 +57,9 @@ def accuracy_panels(verdict: Verdict, check: Check, intervals: Array | None) -> 
     )
 
 
-def data_panels(verdict: Verdict, features: Array, unlabelled: Array | None) -> Iterator[Panel]:
+def data_panels(verdict: Verdict, features: Array, unlabelled: Matrix | None) -> Iterator[Panel]:
     samples = verdict.samples
-    examples = diagnostics.example_rows(samples)
+    examples = diagnostics.example_rows(samples.X)
     effects = diagnostics.feature_effects(verdict, examples)
     if features.dtype.kind == "f" and len(features) > 1:
         yield Panel(

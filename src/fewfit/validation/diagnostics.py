@@ -7,14 +7,15 @@ import numpy as np
 from scipy.special import stdtrit
 from sklearn.base import clone
 
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Matrix
 from fewfit.estimators.calibration import final_step
 from fewfit.linalg.blocks import take_rows
+from fewfit.linalg.replicates import RowMeans
 from fewfit.linalg.subset import select
 from fewfit.methods.inference import Summary
 from fewfit.progress import track
 from fewfit.validation.cross_validation import cross_validate
-from fewfit.validation.samples import Samples, spaced
+from fewfit.validation.samples import spaced
 from fewfit.validation.verdict import Check, Verdict
 
 _MOST_EXAMPLE_VALUES = 10_000_000
@@ -32,10 +33,10 @@ def held_out_intervals(verdict: Verdict, check: Check) -> Array:
     return intervals
 
 
-def example_rows(samples: Samples) -> Array:
-    """The scans in memory, or evenly spaced ones where they are many."""
-    most = np.clip(_MOST_EXAMPLE_VALUES // samples.X.shape[1], 10, _MOST_EXAMPLES)
-    return take_rows(samples.X, spaced(len(samples.y), most)).astype(float)
+def example_rows(X: Matrix) -> Array:
+    """The rows in memory, or evenly spaced ones where they are many."""
+    most = np.clip(_MOST_EXAMPLE_VALUES // X.shape[1], 10, _MOST_EXAMPLES)
+    return take_rows(X, spaced(X.shape[0], most)).astype(float)
 
 
 def feature_effects(verdict: Verdict, examples: Array) -> Array:
@@ -49,13 +50,13 @@ def feature_effects(verdict: Verdict, examples: Array) -> Array:
     return np.asarray(np.abs(effects).max(axis=0) if verdict.samples.has_classes else effects[0])
 
 
-def outlier_distances(verdict: Verdict, others: Array | None) -> Array:
+def outlier_distances(verdict: Verdict, others: Matrix | None) -> Array:
     """T² and Q over their limits, shape (n, 2): the labelled scans as if held out, then the complete `others`."""
     screen = verdict.fitted.screen
     labelled = np.asarray(screen.training_distances(verdict.samples.X))
-    if others is None or not (complete := np.isfinite(others).all(axis=1)).any():
-        return labelled
-    return np.concatenate([labelled, screen.distances(others[complete])])
+    rows = np.empty((0, 0)) if others is None else example_rows(others)
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    return np.concatenate([labelled, screen.distances(rows)]) if len(rows) else labelled
 
 
 def error_by_components(verdict: Verdict) -> Array:
@@ -91,9 +92,11 @@ def least_squares_summary(verdict: Verdict, features: Iterable[str]) -> Summary 
     notes = []
     if samples.n_samples < len(samples.y):
         # Standard errors that counted replicates as independent would be too small.
-        members = samples.sample_numbers == np.arange(samples.n_samples)[:, None]
-        averaging = members / members.sum(axis=1, keepdims=True)
-        estimator = clone(estimator).fit(averaging @ verdict.fitted.treated(samples.X), averaging @ samples.y)
+        X, y = (
+            RowMeans(values, samples.sample_numbers)[:]
+            for values in (verdict.fitted.treated(samples.X), samples.y[:, None])
+        )
+        estimator = clone(estimator).fit(X, y[:, 0])
         notes.append("This analysis is of each sample's mean scan.")
     summary: Summary = estimator.summary()
     return replace(summary, names=["intercept", *features], notes=[*summary.notes, *notes])
