@@ -75,7 +75,8 @@ def fit_mixture(X: Matrix, Y: Array, summary: ColumnSummary, spectra: bool, clas
     second result is the covariance of the errors on new rows. Otherwise it is zeros.
     """
     m, totals = len(Y) - 1, np.einsum("nt,nt->t", Y, Y)
-    totals[totals == 0] = np.finfo(np.float64).tiny ** 0.5
+    # A constant target gets a trace of variance, so that its logarithm exists.
+    totals[totals == 0] = 1e-150
     views = choose_views(summary, spectra)
     axes = find_axes(views, X, Y, summary.means)
     stacks = [averaging.ridge_candidates(*pair, m) for pair in zip(axes, views.priors(axes, m), strict=True)]
