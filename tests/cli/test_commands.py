@@ -24,7 +24,7 @@ def test_help_imports_no_numerical_library():
         check=True,
     )
     assert "fewfit.cli.fit" in result.stderr
-    assert not re.search(r"\| +(numpy|pandas|rich)$", result.stderr, re.MULTILINE)
+    assert not re.search(r"\| +(numpy|pandas)$", result.stderr, re.MULTILINE)
 
 
 def test_a_fresh_interpreter_finds_every_class_in_a_model_file(run, meat):

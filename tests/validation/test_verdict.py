@@ -52,6 +52,12 @@ def test_two_wrong_labels_do_not_hide_each_other(rng, n):
     assert sorted(suspect.expected for suspect in suspects) == pytest.approx(sorted(truth), abs=1.5)
 
 
+def test_a_model_that_cannot_spare_a_suspect_still_gets_its_verdict(rng):
+    samples = linear_samples(rng, 12)
+    samples.y[3] *= 100
+    assert calibrate(fewfit.PLS(10), samples).check.skill == "no better"
+
+
 def test_classes_that_cycle_with_the_folds_are_still_shared_out():
     y = np.tile(list("abcdefghij"), 6).astype(object)
     samples = Samples(np.zeros((60, 1)), y, numbered(60))

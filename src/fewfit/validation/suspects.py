@@ -1,5 +1,6 @@
 """Finding the labels that the other samples contradict."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +57,8 @@ def _far_off(fitted: TargetModel, samples: Samples, score: Score) -> list[Suspec
             break
         candidates = np.union1d(candidates, more)
         if len(labels) <= _MOST_TO_REFIT:
-            expected = means_by(_predictions_without(fitted.model, samples, np.isin(numbers, candidates)), numbers)
+            with suppress(ValueError):  # The rest may be too few for the model, whose first predictions then stand.
+                expected = means_by(_predictions_without(fitted.model, samples, np.isin(numbers, candidates)), numbers)
     misses = np.abs(expected - labels) / allowances
     wrong = _beyond_doubt(misses, candidates, floor=1e-6 * np.abs(labels).max())
     ids = samples.ids[np.unique(numbers, return_index=True)[1]]
