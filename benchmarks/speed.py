@@ -1,6 +1,6 @@
 """Time fewfit beside its peers, check that the answers agree, and print Markdown tables.
 
-Usage: python benchmarks/speed.py [SUITE ...] [--only TEXT]
+Usage: python benchmarks/speed.py [SUITE ...] [--only PATTERN]
 
 The exit status is 1 if a job is slower than wanted.
 """
@@ -10,10 +10,16 @@ import re
 import sys
 
 import linear_jobs
+import product_jobs
 from timing import print_heading, run
 
 SUITES = {
-    suite.__name__: suite for suite in (linear_jobs.core, linear_jobs.forms, linear_jobs.tuning, linear_jobs.predicting)
+    "core": linear_jobs.core,
+    "forms": linear_jobs.forms,
+    "tuning": linear_jobs.tuning,
+    "predicting": linear_jobs.predicting,
+    "models": product_jobs.models,
+    "commands": product_jobs.commands,
 }
 
 

@@ -12,9 +12,9 @@ _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 def track(items: Sequence[Item], description: str) -> Iterable[Item]:
-    """Iterate over `items`, in view of the current watcher."""
+    """Iterate over `items`, in view of the current watcher unless there is only one."""
     watcher = _watcher.get()
-    return items if watcher is None else watcher(items, description)
+    return items if watcher is None or len(items) < 2 else watcher(items, description)
 
 
 @contextmanager

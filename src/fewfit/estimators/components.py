@@ -12,7 +12,7 @@ from fewfit.methods.anatomy import Components, describe_components
 from fewfit.methods.correction import NOISE_ESTIMATES
 from fewfit.methods.costs import Work
 from fewfit.methods.engine import Engine
-from fewfit.methods.folds import EVERYTHING, Fold, Folds, make_folds
+from fewfit.methods.folds import EVERYTHING, Fold, Folds, auto_fold_count, make_folds
 from fewfit.methods.pcr import corrected_pcr_path, pcr_path, pcr_work
 from fewfit.methods.pls import pls_path, pls_work
 from fewfit.methods.problem import Path, Problem
@@ -99,7 +99,7 @@ class ComponentRegressor(LinearRegressor):
     def _path(self, problem: Problem, counts: Indices) -> Path:
         raise NotImplementedError
 
-    def _work(self, n_components: int, n_folds: int) -> Work | None:
+    def _work(self, n_components: int, n_targets: int, n_folds: int) -> Work | None:
         return None
 
     def _most_components(self, n_samples: int, n_features: int) -> int:
@@ -115,12 +115,11 @@ class ComponentRegressor(LinearRegressor):
             needed = 1 + self.fit_intercept + self._spare_samples
             raise ValueError(f"{type(self).__name__} needs at least {needed} samples, but there are only {data}")
         if asked == "auto":
-            work = self._work(min(most, MOST_AUTO_COMPONENTS), n_folds * (len(y) if len(y) <= 50 else 11))
+            asked, n_folds = min(most, MOST_AUTO_COMPONENTS), n_folds * (auto_fold_count(len(y)) + 1)
         elif asked > most:
             raise ValueError(f"n_components={asked} is too many: with {data}, the most is {most}")
-        else:
-            work = self._work(asked, n_folds)
-        return Engine(X, as_columns(y), bool(self.fit_intercept), bool(self.scale), work)
+        Y = as_columns(y)
+        return Engine(X, Y, bool(self.fit_intercept), bool(self.scale), self._work(asked, Y.shape[1], n_folds))
 
     def _tune(self, engine: Engine, outer: Fold, train: Indices, groups: Array | None) -> Solved:
         groups = None if groups is None else groups[train]

@@ -10,7 +10,7 @@ from fewfit.arrays import Array, Mask, Matrix
 from fewfit.features.bands import FINE, ORDERS, Bands, cut_bands, every_band, smoother
 from fewfit.features.columns import ColumnSummary, ColumnView, column_views
 from fewfit.linalg.axes import Axes, axes_of_gram, axes_of_scatter, axes_of_stack
-from fewfit.linalg.blocks import COLUMNS, ROWS, map_blocks, sum_blocks
+from fewfit.linalg.blocks import COLUMNS, ROWS, map_blocks, product_length, sum_blocks
 
 # The prior odds of a view of the whole spectrum against the raw columns. Narrower bands get less.
 BAND_ODDS = 2
@@ -81,7 +81,7 @@ def find_axes(views: Views, X: Matrix, Y: Array, means: Array) -> list[Axes]:
             for shift, (scatter, cross, total) in zip(shifts, sums, strict=True)
         ]
     kernel = partial(_grams, views.columns, [view.levels(X) for view in views.columns])
-    grams = sum_blocks(kernel, X, COLUMNS, [view.scale for view in views.columns], min(2 * len(Y), X.shape[1] // 16))
+    grams = sum_blocks(kernel, X, COLUMNS, [view.scale for view in views.columns], product_length(X))
     axes = [axes_of_gram(gram[None], Y) for gram in grams]
     if smooth is not None:
         knots = map_blocks(lambda block: (smooth @ block.T).T, X, ROWS).T

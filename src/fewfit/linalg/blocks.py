@@ -8,6 +8,7 @@ the parts are the matching slices of the arrays in `along`.
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import pairwise
+from math import ceil
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,8 +23,8 @@ Result = TypeVar("Result")
 ROWS, COLUMNS = 0, 1
 BLOCK_SIZE = 2**16  # elements
 SLAB_SIZE = 2**27  # bytes
-# Past this many elements in a block, BLAS's own threads do as well as ours, on one block's worth of memory.
-_LARGEST_SHARED_BLOCK = 2**19
+# Past this breadth, BLAS's own threads do as well as ours on a long block, and on one block's worth of memory.
+BROADEST_SHARED = 512
 
 
 def is_dask(X: Matrix) -> bool:
@@ -34,6 +35,15 @@ def is_dask(X: Matrix) -> bool:
 def long_axis(X: Matrix) -> int:
     """COLUMNS for wide data, ROWS for tall."""
     return COLUMNS if X.shape[1] > X.shape[0] else ROWS
+
+
+def product_length(X: Matrix) -> int:
+    """The `min_length` for a kernel that multiplies a block by itself.
+
+    It is long enough that the product outweighs adding it up, and short enough to stay a small part of X.
+    """
+    short, long = sorted(X.shape)
+    return int(min(max(4 * BLOCK_SIZE // short, 2 * short), long // 12))
 
 
 def dense(part: Matrix) -> Array:
@@ -118,10 +128,15 @@ def _sum_slab(kernel: Callable[..., Any], axis: int, length: int, threaded: bool
     def sum_spans(spans: Sequence[slice]) -> Any:
         return reduce(_add, (_call(kernel, _cut(slab, axis, span), [part[span] for part in along]) for span in spans))
 
-    spans = _spans(slab.shape[axis], length)
-    if threaded and length * slab.shape[1 - axis] <= _LARGEST_SHARED_BLOCK:
-        return reduce(_add, share_out(sum_spans, spans))
-    return sum_spans(spans)
+    # An even number of equal blocks shares out evenly.
+    total = slab.shape[axis]
+    spans = _spans(total, ceil(total / (2 * ceil(total / (2 * length)))) if total > length else length)
+    breadth = slab.shape[1 - axis]
+    if not threaded or min(length, breadth) > BROADEST_SHARED:
+        return sum_spans(spans)
+    # Column blocks are copied, and those in hand at once must stay a small part of wide X.
+    most_threads = min(len(spans) // (6 if axis == COLUMNS else 1), breadth * total // (6 * BLOCK_SIZE))
+    return reduce(_add, share_out(sum_spans, spans, most_threads))
 
 
 def _add(total: Any, term: Any, in_place: bool = True) -> Any:

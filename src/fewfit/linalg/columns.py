@@ -17,8 +17,9 @@ def robust_centre(X: Matrix) -> Array:
 
     It removes a common offset, needs no pass, makes constant columns exact zeros, and no one row can move it far.
     """
-    n_samples = X.shape[0]
-    first, middle, last = take_rows(X, np.array([0, n_samples // 2, n_samples - 1])).astype(np.float64, copy=False)
+    rows = [0, X.shape[0] // 2, X.shape[0] - 1]
+    picked = (X[row] for row in rows) if isinstance(X, np.ndarray) else take_rows(X, np.array(rows))
+    first, middle, last = (np.asarray(row, np.float64) for row in picked)
     centre: Array = np.maximum(np.minimum(first, middle), np.minimum(np.maximum(first, middle), last))
     return centre
 
@@ -50,17 +51,19 @@ def column_moments(X: Matrix, masks: Array, shift: Array) -> tuple[Array, Array]
 
 def count_varying(X: Matrix, masks: Mask) -> Array:
     """How many columns of wide X vary within each fold's rows, for `masks` of shape (n_folds, n_samples)."""
-    n_probed = 8 if masks.all() else 64
-    most_changes = 2 * np.count_nonzero(~masks[:, :n_probed], axis=1).max()
-    kernel = partial(_count_varying, n_probed, most_changes, masks.argmax(axis=1), masks.astype(np.float32))
-    return sum_blocks(kernel, X, COLUMNS, min_length=min(2**23 // len(masks.T), max(X.shape[1] // 16, 2**10)))
+    n_probed, most_changes = (8, 0) if masks.all() else (64, 2 * (~masks[:, :64]).sum(axis=1).max())
+    kernel = partial(_count_varying, n_probed, most_changes, masks)
+    return sum_blocks(kernel, X, COLUMNS, min_length=min(2**23 // X.shape[0], max(X.shape[1] // 16, 2**10)))
 
 
-def _count_varying(n_probed: int, most_changes: int, first_rows: Array, masks: Array, block: Array) -> Array:
+def _count_varying(n_probed: int, most_changes: int, masks: Mask, block: Array) -> Array:
     # A column that is constant but for q rows changes at most 2q times. A few rows clear most columns by that test.
     probe = block[:n_probed]
-    suspects = block[:, np.flatnonzero((probe[1:] != probe[:-1]).sum(axis=0, dtype=np.uint8) <= most_changes)]
-    counts = np.full(len(masks), block.shape[1] - suspects.shape[1])
-    for row in np.unique(first_rows) if suspects.size else ():
-        counts[first_rows == row] += np.count_nonzero(masks[first_rows == row] @ (suspects != suspects[row]), axis=1)
+    (suspects,) = ((probe[1:] != probe[:-1]).sum(axis=0, dtype=np.uint8) <= most_changes).nonzero()
+    counts = np.full(len(masks), block.shape[1] - len(suspects))
+    if len(suspects):
+        values, first_rows = block[:, suspects], masks.argmax(axis=1)
+        for row in np.unique(first_rows):
+            folds = first_rows == row
+            counts[folds] += np.count_nonzero(masks[folds].astype(np.float32) @ (values != values[row]), axis=1)
     return counts

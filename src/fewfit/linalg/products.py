@@ -72,8 +72,9 @@ def row_squares(X: Matrix) -> Array:
     def squares(block: Array) -> Array:
         return np.asarray(np.einsum("ij,ij->i", block, block, dtype=np.float64))
 
-    if isinstance(X, np.ndarray) and X.size <= 2**18:
-        return squares(X)
+    if is_ready(X) and X.flags.c_contiguous:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return np.asarray(np.vecdot(X, X))
     return map_blocks(squares, X, ROWS) if long_axis(X) == ROWS else sum_blocks(squares, X, COLUMNS, (), 1024)
 
 

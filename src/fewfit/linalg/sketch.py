@@ -66,12 +66,12 @@ class Sketch:
     @cached_property
     def squares(self) -> Array:
         """Each row's sum of squares about the shift, of shape (m,)."""
-        return row_squares(self.rows)
+        return np.asarray(np.vecdot(self.rows, self.rows))
 
     @cached_property
     def offset(self) -> float:
         """The shift's sum of squares, in the sketch's units."""
-        return float(np.einsum("j,j", self.shift, self.shift))
+        return float(np.square(self.shift).sum())
 
 
 @dataclass(frozen=True)

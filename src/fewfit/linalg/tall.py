@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from fewfit.arrays import Array, Indices, Mask, Matrix
-from fewfit.linalg.blocks import BLOCK_SIZE, ROWS, as_slice, map_blocks, sum_blocks
+from fewfit.linalg.blocks import ROWS, as_slice, map_blocks, product_length, sum_blocks
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import inverse_spread
 from fewfit.linalg.products import gram_of, is_thin, row_squares
@@ -47,7 +47,9 @@ class TallSketch(Sketch):
         folds = np.full(len(self.cells), len(samples), np.min_scalar_type(len(samples)))
         for fold, rows in enumerate(samples):
             folds[rows] = fold
-        predictions = map_blocks(partial(_predict_block, weights), self.X, ROWS, [folds], _length(self.X, 16))
+        predictions = map_blocks(
+            partial(_predict_block, weights), self.X, ROWS, [folds], _block_length(self.X, len(samples))
+        )
         tested = np.concatenate(samples)
         return np.asarray(predictions[tested] - (weights @ self.shift)[folds[tested]])
 
@@ -67,7 +69,7 @@ def compress_rows(X: Matrix, Y: Array, centred: bool, precise: bool, cells: Indi
 
     def cross_products(whiten: Sequence[Array] | None) -> tuple[Array, list[Array]]:
         kernel = partial(_cross_products, shift, n_large, whiten)
-        return sum_blocks(kernel, X, ROWS, [Y, slots], _length(X, n_large))
+        return sum_blocks(kernel, X, ROWS, [Y, slots], _block_length(X, n_large))
 
     if is_thin(X) and not precise:
         shift = np.zeros(n_features)
@@ -90,9 +92,9 @@ def compress_rows(X: Matrix, Y: Array, centred: bool, precise: bool, cells: Indi
     return TallSketch(X, shift, features, ones[:, 0], targets, cells, owners)
 
 
-def _length(X: Matrix, n_cells: int) -> int:
-    """A block that gives each cell enough rows for an efficient product."""
-    return int(max(n_cells, 1) * max(X.shape[1], BLOCK_SIZE // (4 * X.shape[1])))
+def _block_length(X: Matrix, n_cells: int) -> int:
+    """Enough rows for an efficient product in each cell, within reason."""
+    return min(max(n_cells, 1), 6) * (product_length(X) + 1)
 
 
 def _members(labels: Indices) -> Iterator[tuple[int, Indices | slice]]:

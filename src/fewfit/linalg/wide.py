@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dtrtrs
 
 from fewfit.arrays import Array, Matrix
-from fewfit.linalg.blocks import COLUMNS, map_blocks, sum_blocks
+from fewfit.linalg.blocks import COLUMNS, map_blocks, product_length, sum_blocks
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import inverse_spread, moments
 from fewfit.linalg.products import combine_rows, gram_of, is_thin, shifted
@@ -39,18 +39,18 @@ class WideSketch(Sketch):
     def to_features(self, weights: Array) -> Array:
         empty = self.root.diagonal() == 0
         root = self.root + np.diag(empty) if empty.any() else self.root
-        on_samples = solve_triangular(root, weights.T, trans="T", lower=True, check_finite=False).T
+        on_samples = dtrtrs(root.T, weights.T)[0].T  # solve_triangular's checks would be a tenth of a small fit
         if self.whitening is None:
             coef = self._combine_rows(on_samples)
             return coef if self.scale is None else coef * np.square(self.scale)
         # The blocks are whitened again just as they were for the root. Folding the whitening into the weights
         # instead would round differently, and lose the digits that it was meant to keep.
         kernel = partial(_combine_whitened, on_samples, self.whitening)
-        coef = map_blocks(kernel, self.X, COLUMNS, _along(self.shift, self.scale), _block_length(self.X))
+        coef = map_blocks(kernel, self.X, COLUMNS, _along(self.shift, self.scale), product_length(self.X))
         return coef if self.scale is None else coef * self.scale
 
     def _combine_rows(self, weights: Array) -> Array:
-        if self.offset > _HARMLESS_OFFSET * self.squares.mean():
+        if self.offset * len(self.rows) > _HARMLESS_OFFSET * self.squares.sum():
             return combine_rows(weights, self.X, self.shift)
         combined = combine_rows(weights, self.X)
         combined -= weights.sum(axis=1, keepdims=True) * self.shift
@@ -58,8 +58,7 @@ class WideSketch(Sketch):
 
     @cached_property
     def offset(self) -> float:
-        shift = self.shift if self.scale is None else self.shift * self.scale
-        return float(np.einsum("j,j", shift, shift))
+        return float(np.square(self.shift if self.scale is None else self.shift * self.scale).sum())
 
 
 def compress_columns(X: Matrix, Y: Array, centred: bool, precise: bool, scale_mask: Array | None = None) -> WideSketch:
@@ -71,7 +70,7 @@ def compress_columns(X: Matrix, Y: Array, centred: bool, precise: bool, scale_ma
     if is_thin(X) and not precise and scale_mask is None:
         gram, shift = gram_of(X), np.zeros(X.shape[1])
     else:
-        gram, shifts, scales = sum_blocks(partial(_first_pass, centred, scale_mask), X, COLUMNS, (), _block_length(X))
+        gram, shifts, scales = sum_blocks(partial(_first_pass, centred, scale_mask), X, COLUMNS, (), product_length(X))
         shift = np.concatenate(shifts)
         scale = np.concatenate(scales) if scales else None
     require_finite(X, gram.diagonal())
@@ -79,13 +78,8 @@ def compress_columns(X: Matrix, Y: Array, centred: bool, precise: bool, scale_ma
         root = square_root(gram)
         return WideSketch(X, shift, root, np.ones(len(Y)), Y, scale, None, root)
     whiten, colour = whitening(gram)
-    root = square_root(sum_blocks(partial(_whitened_gram, whiten), X, COLUMNS, _along(shift, scale), _block_length(X)))
+    root = square_root(sum_blocks(partial(_whitened_gram, whiten), X, COLUMNS, _along(shift, scale), product_length(X)))
     return WideSketch(X, shift, colour @ root, np.ones(len(Y)), Y, scale, whiten, root)
-
-
-def _block_length(X: Matrix) -> int:
-    """Long enough that the product outweighs adding it up, and short enough to stay a small part of X."""
-    return int(min(2 * X.shape[0], X.shape[1] // 16))
 
 
 def _along(shift: Array, scale: Array | None) -> list[Array]:

@@ -13,7 +13,8 @@ from fewfit.arrays import Matrix
 from fewfit.linalg.products import is_ready, is_thin
 
 _MULTIPLY_ADD = 0.03
-_READ = 0.3
+_READ_CACHED, _READ = 0.03, 0.15
+_CACHE = 2**24  # bytes
 _CONVERT = 0.8
 _SPARSE_MULTIPLY_ADD = 2.0
 _LARGEST_IN_PLACE = 2**33  # bytes
@@ -40,13 +41,16 @@ class Work(NamedTuple):
 
 
 def product_cost(X: Matrix, work: Work) -> float:
-    """One product of X with a vector, for every fold. Infinite for data that must be read from storage each time."""
+    """One product of X with a vector, for every fold.
+
+    It is infinite for data that would be read from storage each time, or that the method's vectors would rival in size.
+    """
     if sparse.issparse(X):
         return float((X.nnz + sum(X.shape)) * _SPARSE_MULTIPLY_ADD * work.n_folds)
-    if type(X) is not np.ndarray or X.nbytes > _LARGEST_IN_PLACE:
+    if type(X) is not np.ndarray or X.nbytes > _LARGEST_IN_PLACE or 6 * work.n_vectors > min(X.shape):
         return np.inf
     n_passes = -(-work.n_folds // 16) if work.batched else work.n_folds
-    reading = _READ if is_ready(X) else _CONVERT
+    reading = _CONVERT if not is_ready(X) else _READ if X.nbytes > _CACHE else _READ_CACHED
     return float(X.size * (n_passes * reading + 2 * work.n_folds * _MULTIPLY_ADD))
 
 

@@ -1,6 +1,7 @@
 """The fold engine: chooses how to sketch X, and hands the folds to a method in batches."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -9,9 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from fewfit.arrays import Array, Indices, Matrix
+from fewfit.linalg.blocks import BLOCK_SIZE, BROADEST_SHARED
 from fewfit.linalg.checks import require_memory
 from fewfit.linalg.sketch import Sketch, copy_whole, leave_in_place, shift_of
 from fewfit.linalg.tall import compress_rows
+from fewfit.linalg.threads import one_blas_thread
 from fewfit.linalg.wide import compress_columns
 from fewfit.methods.costs import Work, compressing_cost, product_cost
 from fewfit.methods.folds import EVERYTHING, Fold
@@ -71,8 +74,9 @@ class Engine:
         for position in track(range(len(folds)), "Fitting"):
             while n_solved <= position:
                 try:
-                    problem = next(problems)
-                    results.append(solve(problem))
+                    with self._threads():
+                        problem = next(problems)
+                        results.append(solve(problem))
                     n_solved += len(problem.folds)
                 except UnresolvedError:
                     self._route, self._shared = Route(self._route.value + 1), None
@@ -87,8 +91,9 @@ class Engine:
         """The model, on X's own features, of a batch's last fold."""
         last = slice(-1, None)
         weights = path.weights(step, last)
-        coef = problem.sketch.to_features(weights[0])
-        removed = 0 if problem.sketch.rows is self.X else coef @ problem.sketch.shift
+        with self._threads():
+            coef = problem.sketch.to_features(weights[0])
+            removed = 0 if problem.sketch.rows is self.X else coef @ problem.sketch.shift
         return Model(coef, problem.intercepts(weights, last)[0, 0] + self.target_shift - removed)
 
     def predictions(self, problem: Problem, path: Path, step: int = -1, folds: slice = slice(None)) -> Array:
@@ -97,6 +102,12 @@ class Engine:
         tests = [fold.test for fold in problem.folds[folds]]
         intercepts = problem.intercepts(weights, folds)[:, 0] + self.target_shift
         return np.asarray(problem.sketch.predict(tests, weights) + intercepts.repeat([*map(len, tests)], axis=0))
+
+    def _threads(self) -> AbstractContextManager[object]:
+        """A small problem gains nothing from BLAS's threads, and the passes run threads of their own."""
+        short, long = sorted(self.X.shape)
+        held = short <= BROADEST_SHARED and short * long > BLOCK_SIZE and self._route is not Route.IN_PLACE
+        return one_blas_thread() if held else nullcontext()
 
     def _problems(self, folds: Sequence[Fold]) -> Iterator[Problem]:
         while folds:

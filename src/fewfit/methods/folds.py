@@ -97,12 +97,17 @@ def make_folds(n_samples: int, cv: Any = "auto", groups: Array | None = None, y:
     if n_groups < 2:
         raise ValueError(f"cross-validation needs at least 2 {noun}s, but there is only 1 {noun}")
     if cv == "auto":
-        cv = "loo" if n_groups <= MOST_LEFT_OUT_SINGLY else DEFAULT_FOLD_COUNT
+        cv = auto_fold_count(n_groups)
     count = n_groups if cv == "loo" else cv
     if not isinstance(count, Integral) or not 2 <= int(count) <= n_groups:
         raise ValueError(f"cv must be 'loo', 'auto', a splitter or a count from 2 to {n_groups} {noun}s, not {cv!r}")
     labels = (labels % int(count)).astype(np.min_scalar_type(int(count)))
     return Folds(n_samples, np.argsort(labels, kind="stable"), np.bincount(labels))
+
+
+def auto_fold_count(n_groups: int) -> int:
+    """Leave-one-out while it is cheap and every sample counts, and 10 folds beyond."""
+    return n_groups if n_groups <= MOST_LEFT_OUT_SINGLY else DEFAULT_FOLD_COUNT
 
 
 def group_numbers(n_samples: int, groups: Array | None) -> Indices:

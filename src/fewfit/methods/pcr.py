@@ -11,7 +11,7 @@ from fewfit.methods.spectrum import Spectrum, leading_spectrum, spectrum
 _NO_SIGNAL = 1e-12
 
 
-def pcr_work(n_components: int, n_folds: int) -> Work:
+def pcr_work(n_components: int, n_targets: int, n_folds: int) -> Work:
     """Lanczos iteration takes at least this much, and more where the eigenvalues are crowded."""
     return Work(n_products=6 * n_components + 40, n_vectors=n_components, n_folds=n_folds, batched=False)
 

@@ -13,9 +13,10 @@ from fewfit.methods.problem import Path, Problem
 _FITTED = 1e-13  # residuals below this share of the targets are rounding
 
 
-def pls_work(n_components: int, n_folds: int) -> Work:
-    """Two products a component, and three to size up X."""
-    return Work(n_products=2 * n_components + 3, n_vectors=n_components + 4, n_folds=n_folds, batched=True)
+def pls_work(n_components: int, n_targets: int, n_folds: int) -> Work:
+    """Two products a component, three to size up X, and the upkeep of each further target's covariances."""
+    n_products = 2 * n_components + 3 + (n_targets - 1) * n_components // 4
+    return Work(n_products, n_vectors=n_components + n_targets + 3, n_folds=n_folds, batched=True)
 
 
 def pls_path(problem: Problem, counts: Indices) -> Path:

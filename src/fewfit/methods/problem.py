@@ -142,6 +142,8 @@ class Problem:
 
         Smaller folds are padded with rows of zeros.
         """
+        if self.sketch.keeps_samples and self.masks.all():
+            return self.rescale(self.sketch.rows - self.means), self.targets.mT.copy()
         folds = np.arange(len(self.masks))[:, None]
         rows = np.argsort(-self.masks, axis=1, kind="stable")[:, : int(self.masks.sum(axis=1).max())]
         matrices = self.sketch.rows[rows]

@@ -8,6 +8,7 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from fewfit.arrays import Array
 from fewfit.linalg.roots import EPSILON
 from fewfit.linalg.sketch import InPlace
+from fewfit.linalg.threads import one_blas_thread
 from fewfit.methods.problem import Path, Problem, UnresolvedError
 
 
@@ -93,7 +94,8 @@ def _drop_mean(centred: Array, n_samples: Array) -> Array:
     """
     rest = centred[:, 1:]
     rest -= centred[:, :1] / (1 + np.sqrt(n_samples))[:, None, None]
-    rest[np.arange(1, centred.shape[1]) >= n_samples[:, None]] = 0
+    if len(rest) > 1:  # Only a batch has padding.
+        rest[np.arange(1, centred.shape[1]) >= n_samples[:, None]] = 0
     return rest
 
 
@@ -128,7 +130,8 @@ def _lanczos(problem: Problem, fold: slice, k: int) -> Array:
 
     operator = LinearOperator((min(m, r),) * 2, matvec=product, dtype=np.float64)
     try:
-        vectors = eigsh(operator, k, v0=np.random.default_rng(0).standard_normal(min(m, r)))[1][:, ::-1].T
+        with one_blas_thread(only_scipy=True):
+            vectors = eigsh(operator, k, v0=np.random.default_rng(0).standard_normal(min(m, r)))[1][:, ::-1].T
     except ArpackError as error:
         raise UnresolvedError from error
     axes = problem.covariances(problem.centre(vectors[None], fold), fold)[0] if m < r else vectors

@@ -1,0 +1,171 @@
+"""The other estimators, the readers and the commands, beside the nearest thing in scikit-learn, SciPy and pandas."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.signal import savgol_filter
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA
+from sklearn.ensemble import IsolationForest
+from sklearn.linear_model import LassoCV, LogisticRegression, LogisticRegressionCV
+from sklearn.metrics import pairwise_distances
+from sklearn.model_selection import GridSearchCV, LeaveOneOut
+from sklearn.pipeline import make_pipeline
+from timing import Job, factor_data
+
+import fewfit
+
+
+def spectra(n, d):
+    """Smooth rows made of a dozen peaks, and the height of one of them."""
+    rng = np.random.default_rng(0)
+    peaks = np.exp(-(((np.linspace(0, 1, d) - rng.random((12, 1))) / 0.05) ** 2))
+    heights = rng.normal(1, 0.2, (n, 12))
+    return heights @ peaks + rng.normal(0, 0.002, (n, d)), heights[:, 0] + rng.normal(0, 0.01, n)
+
+
+def grid_search(n_samples):
+    counts = {"n_components": range(1, 11)}
+    cv = LeaveOneOut() if n_samples <= 50 else 10
+    return GridSearchCV(PLSRegression(scale=False), counts, cv=cv, scoring="neg_mean_squared_error")
+
+
+def kennard_stone(X, n):
+    """The usual choice of samples: the two furthest apart, then always the furthest from those chosen."""
+    distances = pairwise_distances(X)
+    chosen = list(np.unravel_index(distances.argmax(), distances.shape))
+    while len(chosen) < n:
+        chosen.append(distances[chosen].min(axis=0).argmax())
+    return chosen
+
+
+def numpy_snv(X):
+    return (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, ddof=1, keepdims=True)
+
+
+def numpy_msc(X):
+    slope, level = np.polyfit(X.mean(axis=0), X.T, 1)
+    return (X - level[:, None]) / slope[:, None]
+
+
+def unlike(name, X, ours, peer, theirs, target=1.0):
+    """A job whose peer serves the same end by another method, so that the answers cannot be compared."""
+    return Job(f"{name}, {X.shape[0]:,} x {X.shape[1]:,}", ours, {peer: theirs}, target, tolerance=None)
+
+
+def regressor_job(kind, X, y, target):
+    ours, theirs = lambda: fewfit.FewShotRegressor().fit(X, y), lambda: grid_search(len(y)).fit(X, y)
+    return unlike(f"FewShotRegressor fit, {kind}", X, ours, "grid search over PLS", theirs, target)
+
+
+def other_fits(X, y):
+    classes = y > np.median(y)
+    pca_logistic = make_pipeline(PCA(5), LogisticRegression())
+    logistic = LogisticRegressionCV(l1_ratios=(0,), scoring="neg_log_loss", use_legacy_attributes=False)
+    for ours, labels, peer, theirs in [
+        (fewfit.FewShotClassifier(), classes, "LogisticRegressionCV", logistic),
+        (fewfit.ProbitPCR(5), classes, "PCA + LogisticRegression", pca_logistic),
+        (fewfit.SparsePCR(), y, "LassoCV", LassoCV(tol=1e-2)),
+        (fewfit.CorrectedPCA(5), None, "PCA", PCA(5)),
+        (fewfit.OutlierScreen(), None, "IsolationForest", IsolationForest()),
+    ]:
+        calls = [lambda model=model, labels=labels: model.fit(X, labels) for model in (ours, theirs)]
+        yield unlike(f"{type(ours).__name__} fit", X, calls[0], peer, calls[1])
+
+
+def treatments(X):
+    for ours, peer, theirs in [
+        (fewfit.SNV(), "NumPy", numpy_snv),
+        (fewfit.MSC(), "NumPy", numpy_msc),
+        (fewfit.SavitzkyGolay(derivative=1), "SciPy", lambda X: savgol_filter(X, 11, 2, deriv=1)),
+    ]:
+        name = f"{type(ours).__name__}, {X.shape[0]:,} x {X.shape[1]:,}"
+        yield Job(name, lambda ours=ours: ours.fit_transform(X), {peer: lambda theirs=theirs: theirs(X)})
+
+
+def models():
+    """The default models, the rest of the factor family, sample selection and the spectral treatments."""
+    for shape, target in {(20, 700): 20, (20, 20_000): 20, (400, 1500): 1, (20_000, 120): 1}.items():
+        yield regressor_job("spectra", *spectra(*shape), target)
+        yield regressor_job("other data", *factor_data(*shape), target)
+    X, y = spectra(20, 700)
+    yield unlike(
+        "FewShotRegressor leave-one-out",
+        X,
+        lambda: fewfit.cross_validate(fewfit.FewShotRegressor(), X, y),
+        "grid search over PLS",
+        lambda: fewfit.cross_validate(grid_search(20), X, y),
+        2,
+    )
+    for shape in [(30, 8000), (30_000, 70)]:
+        yield from other_fits(*factor_data(*shape))
+    for shape in [(60, 700), (8000, 1000)]:
+        X = spectra(*shape)[0]
+        yield from treatments(X)
+        yield unlike(
+            "select 10", X, lambda X=X: fewfit.select_samples(X, 10), "Kennard-Stone", lambda X=X: kennard_stone(X, 10)
+        )
+
+    X, y = spectra(1_000_000, 100)
+    ours, theirs = fewfit.FewShotRegressor().fit(X[:20], y[:20]), PLSRegression(5).fit(X[:20], y[:20])
+    for rows in (X[:1], X):
+        calls = [lambda model=model, rows=rows: model.predict(rows) for model in (ours, theirs)]
+        yield unlike("FewShotRegressor predict", rows, calls[0], "PLSRegression", calls[1])
+
+
+# What a user would write instead of each command. They leave out the checks, intervals and outlier flags.
+_READ = "import pandas as pd; table = pd.read_csv('{data}', index_col=0); y = table.pop('y'); "
+_SEARCH = (
+    "from sklearn.cross_decomposition import PLSRegression as P; from sklearn.model_selection import *; "
+    "search = GridSearchCV(P(scale=False), dict(n_components=range(1, 11)), cv=10, scoring='neg_mean_squared_error'); "
+)
+_SCRIPTS = {
+    "inspect {data}": "print(table.shape)",
+    "select {data} --exclude y": "from sklearn.cluster import KMeans; print(KMeans(10).fit_transform(table).argmin(0))",
+    "fit {data} --target y -o model.fewfit": _SEARCH + "import pickle; cross_val_predict(search, table, y, cv=10); "
+    "pickle.dump(search.fit(table, y), open('model.pkl', 'wb'))",
+    "predict model.fewfit {data} -o out.csv": "import pickle; "
+    "pd.Series(pickle.load(open('model.pkl', 'rb')).predict(table)).to_csv('theirs.csv')",
+    "compare {data} --target y": _SEARCH + "from sklearn.linear_model import *; "
+    "[cross_val_predict(model, table, y, cv=10) for model in (search, RidgeCV(), LinearRegression())]",
+    "cluster {data} --exclude y": "from sklearn.cluster import KMeans; from sklearn.decomposition import PCA; "
+    "print(KMeans(2, n_init=10).fit_predict(PCA(2).fit_transform(table)))",
+}
+
+
+def write_spectra(path, n, d):
+    X, y = spectra(n, d)
+    table = pd.DataFrame(X, columns=400 + 2 * np.arange(d), index=pd.Index([f"s{i}" for i in range(n)], name="id"))
+    table.assign(y=y).to_csv(path, float_format="%.6f")
+
+
+def commands():
+    """Reading files, and whole commands from start to exit beside a short script on pandas and scikit-learn."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        def python(*arguments):
+            return lambda: subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
+
+        for n, d in [(300, 16_000), (50_000, 100)]:
+            write_spectra(path := Path(folder, "table.csv"), n, d)
+            types = {"id": str, **dict.fromkeys(pd.read_csv(path, nrows=0).columns[1:], np.float64)}
+            peers = {
+                "pandas, types stated": lambda t=types, p=path: pd.read_csv(p, dtype=t).iloc[:, 1:-1].to_numpy(),
+                "pandas, low_memory off": lambda p=path: pd.read_csv(p, low_memory=False).iloc[:, 1:-1].to_numpy(),
+            }
+            yield Job(f"read_table, {n:,} x {d:,}", lambda p=path: fewfit.read_table(p).X, peers, round(1 / 1.5, 2))
+
+        for n, d in [(40, 700), (500, 3000)]:
+            write_spectra(Path(folder, "data.csv"), n, d)
+            for command, script in _SCRIPTS.items():
+                ours = python("-m", "fewfit", *command.format(data="data.csv").split())
+                theirs = python("-c", _READ.format(data="data.csv") + script)
+                yield Job(f"fewfit {command.split()[0]}, {n} x {d:,}", ours, {"a script": theirs}, tolerance=None)
+        peers = {"importing NumPy": python("-c", "import numpy")}
+        yield Job("fewfit --help", python("-m", "fewfit", "--help"), peers, 0.5, tolerance=None)
+        peers = {"importing SciPy's statistics": python("-c", "import scipy.stats")}
+        yield Job("fewfit simulate", python("-m", "fewfit", "simulate"), peers, 0.2, tolerance=None)
