@@ -93,6 +93,8 @@ def pls_cv_job(data, cv, target=2.0, name="PLS", scale=False):
     X, y = data
     algorithm = 2 if X.shape[0] > X.shape[1] else 1
     job = cv_job(name, data, cv, PLS(K, scale=scale), "ikpls", lambda: Ikpls(algorithm, scale), target)
+    if X.shape[1] > 20_000:
+        return job  # ikpls's fast cross-validation runs out of 24 GB of memory here
     job.peers["ikpls fast CV"] = lambda: fast_cross_validation(X, y, cv, algorithm, scale, 1)
     job.peers["ikpls fast CV, all cores"] = lambda: fast_cross_validation(X, y, cv, algorithm, scale, -1)
     return job
@@ -173,7 +175,7 @@ def forms():
     data = factor_data(3000, 4000)
     yield from (pls_fit_job(data), pcr_fit_job(data), pls_cv_job(data, 5))
     yield pls_cv_job(factor_data(1500, 80), "loo")
-    X = sparse.random(1000, 200_000, density=0.002, format="csr", random_state=0)
+    X = sparse.random(1000, 200_000, density=0.002, format="csr", random_state=np.random.default_rng(0))
     y = X @ np.random.default_rng(0).normal(size=X.shape[1])
     yield fit_job("Ridge, sparse", (X, y), lambda: Ridge(10), {"scikit-learn": lambda: PeerRidge(10)}, 1, 1e-3)
 

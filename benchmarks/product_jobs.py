@@ -120,7 +120,8 @@ def models():
 # What a user would write instead of each command. They leave out the checks, intervals and outlier flags.
 _READ = "import pandas as pd; table = pd.read_csv('{data}', index_col=0); y = table.pop('y'); "
 _SEARCH = (
-    "from sklearn.cross_decomposition import PLSRegression as P; from sklearn.model_selection import *; "
+    "from sklearn.cross_decomposition import PLSRegression as P; "
+    "from sklearn.model_selection import GridSearchCV, cross_val_predict; "
     "search = GridSearchCV(P(scale=False), dict(n_components=range(1, 11)), cv=10, scoring='neg_mean_squared_error'); "
 )
 _SCRIPTS = {

@@ -8,9 +8,11 @@ The exit status is 1 if a job is slower than wanted.
 import argparse
 import re
 import sys
+import warnings
 
 import linear_jobs
 import product_jobs
+from sklearn.exceptions import ConvergenceWarning
 from timing import print_heading, run
 
 SUITES = {
@@ -28,6 +30,7 @@ def main():
     parser.add_argument("suites", nargs="*", metavar="SUITE", default=list(SUITES), help=", ".join(SUITES))
     parser.add_argument("--only", default="", help="run only the jobs whose names match this pattern")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", ConvergenceWarning)  # the peers run at their default settings
     met = []
     for name in options.suites:
         print(f"\n{SUITES[name].__doc__}\n")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-SECONDS_A_SIDE = 1.5
+SECONDS_A_SIDE = 0.7
 N_FACTORS = 12
 
 

@@ -104,3 +104,11 @@ def test_components_and_vip(rng, scale):
         A = A - np.outer(t, t @ A) / (t @ t)
     assert_close(found.vip, np.sqrt(500 * importance / explained))
     assert_close((X - X.mean(axis=0)) @ found.directions.T, found.scores)
+
+
+def test_lanczos_finds_both_of_two_equal_eigenvalues(rng):
+    left, right = (np.linalg.qr(rng.normal(size=(size, 400)))[0] for size in (400, 450))
+    X = left * np.repeat(np.geomspace(9, 1, 200), 2) @ right.T
+    y = rng.normal(size=400)
+    estimator = PCR(4, fit_intercept=False)
+    assert_close(estimator.fit(X, y).predict(X), oracles.fit(estimator, X, y)(X))

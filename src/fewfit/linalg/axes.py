@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Mask
 
 # Eigenvalues below this share of the largest are rounding error.
 _ROUNDING = 1e-13
@@ -48,8 +48,22 @@ def axes_of_gram(gram: Array, Y: Array) -> Axes:
     return Axes(values, vectors, overlaps, np.full(gram.shape[:2], 1 / len(Y)))
 
 
-def _spanned(products: Array, rank: int) -> tuple[Array, Array]:
+def centred_gram(gram: Array, training: Mask | None = None) -> Array:
+    """Rows' (n, n) inner products about their mean or, for (n_folds, n) masks, about each fold's training mean."""
+    weights = np.full(len(gram), 1 / len(gram)) if training is None else training / training.sum(axis=1, keepdims=True)
+    with_mean = weights @ gram
+    offsets = with_mean - np.vecdot(with_mean, weights)[..., None] / 2
+    centred: Array = gram - offsets[..., :, None] - offsets[..., None, :]
+    return centred
+
+
+def descending_eigh(products: Array) -> tuple[Array, Array]:
+    """The eigenvalues and eigenvectors of symmetric matrices, the largest first."""
     values, vectors = np.linalg.eigh(products)
-    values, vectors = values[:, ::-1][:, :rank], vectors[..., ::-1][..., :rank]
+    return values[..., ::-1], vectors[..., ::-1]
+
+
+def _spanned(products: Array, rank: int) -> tuple[Array, Array]:
+    values, vectors = (part[..., :rank] for part in descending_eigh(products))
     spanned = values > _ROUNDING * values[:, :1]
     return values * spanned, vectors * spanned[:, None]

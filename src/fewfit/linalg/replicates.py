@@ -1,13 +1,16 @@
-"""Treating the mean of several rows of X as one row."""
+"""Finding the rows of X that repeat each other, and treating their mean as one row."""
 
 from typing import Any
 
 import numpy as np
 
 from fewfit.arrays import Array, Indices, Matrix
-from fewfit.linalg.blocks import COLUMNS, map_blocks, sum_blocks
-from fewfit.linalg.products import shifted
+from fewfit.linalg.blocks import COLUMNS, ROWS, long_axis, map_blocks, sum_blocks
+from fewfit.linalg.checks import require_finite
+from fewfit.linalg.columns import robust_centre
+from fewfit.linalg.products import is_thin, shifted
 from fewfit.linalg.subset import select
+from fewfit.linalg.thin import recentred, sum_columns
 
 
 class RowMeans:
@@ -42,11 +45,27 @@ class RowMeans:
         return self[:]
 
 
-def fingerprints(X: Matrix) -> Array:
-    """A number for each row of wide X. Equal rows get equal numbers, and others all but surely do not."""
+def fingerprints(X: Matrix, centre: Array | None = None) -> Array:
+    """A weighted sum of each row less `centre` (a typical row, by default), of shape (n_samples,).
 
-    def mix(block: Array, probe: Array) -> Array:
-        # BLAS might round equal rows differently, according to where they fall in its tiles.
-        return np.asarray(np.multiply(shifted(block, block[0]), probe, order="C").sum(axis=1))
+    Equal rows get equal numbers and others all but surely do not, so it also sorts rows whatever their order in X.
+    """
+    probe = 2 + np.sin(np.arange(X.shape[1]))
+    if is_thin(X) and centre is None:
+        sums = sum_columns(lambda block: recentred(block)[0] @ probe, X, (), 1)
+    else:
+        with np.errstate(invalid="ignore"):
+            centre = robust_centre(X) if centre is None else centre
+        if long_axis(X) == ROWS:
+            sums = map_blocks(lambda block: _weighted_sums(block, centre, probe), X, ROWS)
+        else:
+            sums = sum_blocks(_weighted_sums, X, COLUMNS, [centre, probe], 256)
+    require_finite(X, sums)
+    return np.asarray(sums)
 
-    return sum_blocks(mix, X, COLUMNS, [np.random.default_rng(0).uniform(1, 2, X.shape[1])], 256)
+
+def _weighted_sums(block: Array, centre: Array, probe: Array) -> Array:
+    # BLAS might round equal rows differently, according to where they fall in its tiles.
+    values = np.subtract(block, centre, dtype=np.float64, order="C")
+    values *= probe
+    return np.asarray(values.sum(axis=1))

@@ -1,35 +1,86 @@
-"""Passes that concern single rows: choosing some, their inner products, and where each lies from a set of axes."""
+"""Passes that concern single rows: mapping each, choosing some, and where they lie from each other or from axes."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from fewfit.arrays import Array, Indices, Matrix
-from fewfit.linalg.blocks import COLUMNS, ROWS, long_axis, map_blocks, sum_blocks
+from fewfit.arrays import Array, Indices, Mask, Matrix
+from fewfit.linalg.blocks import BLOCK_SIZE, COLUMNS, ROWS, is_dask, long_axis, map_blocks, sum_blocks, take_rows
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import robust_centre
-from fewfit.linalg.products import gram_of, multiply, shifted
+from fewfit.linalg.products import gram_of, shifted
+from fewfit.linalg.replicates import fingerprints
 from fewfit.linalg.subset import select
 
+# A block of rows may go through many small products, so it needs enough rows to pay for the calls.
+_BLOCK_ROWS, _BLOCK_VALUES = 512, 2**19
 
-def row_keys(X: Matrix) -> Array:
-    """A weighted sum of each row, of shape (n_samples,): it sorts rows the same way whatever their order in X."""
-    keys = multiply(X, 2 + np.sin(np.arange(X.shape[1])))
-    require_finite(X, keys)
-    return keys
+
+def map_chunks(function: Callable[[Matrix], Array], X: Matrix, tail: tuple[int, ...]) -> Matrix:
+    """function(X), of shape (n_samples, *tail), for a function that treats each row by itself. Lazy on a Dask array."""
+    if not is_dask(X):
+        return function(X)
+
+    def on_chunk(chunk: Array, block_info: Any) -> Array:
+        try:
+            return function(chunk)
+        except ValueError as error:
+            raise ValueError(f"in the rows from {block_info[0]['array-location'][0][0]} on, {error}") from error
+
+    whole_rows = X.rechunk({0: "auto", 1: -1})
+    return whole_rows.map_blocks(
+        on_chunk,
+        chunks=(whole_rows.chunks[0], *tail),
+        drop_axis=1,
+        new_axis=range(1, len(tail) + 1),
+        meta=np.empty((0, *tail)),
+    )
+
+
+def map_rows(function: Callable[[Array], Array], X: Matrix, tail: tuple[int, ...], long_blocks: bool = False) -> Matrix:
+    """`map_chunks` for a function of dense blocks of rows. A value that is not finite must show in its result."""
+    length = min(_BLOCK_ROWS, _BLOCK_VALUES // X.shape[1]) if long_blocks else 1
+
+    def fill(block: Array, place: Array) -> int:
+        place[:] = function(block)
+        return 0
+
+    def in_blocks(rows: Matrix) -> Array:
+        if rows.shape[0] * rows.shape[1] <= BLOCK_SIZE:
+            result = sum_blocks(function, rows, ROWS, (), rows.shape[0])
+        else:
+            sum_blocks(fill, rows, ROWS, [result := np.empty((rows.shape[0], *tail))], length)
+        require_finite(rows, result)
+        return result
+
+    return map_chunks(in_blocks, X, tail)
+
+
+def varying_columns(X: Matrix) -> Mask:
+    """True, with shape (n_features,), where some row differs from the first. Often the last row settles it."""
+    first, last = take_rows(X, np.array([0, X.shape[0] - 1]))
+    if (first != last).all():
+        return np.ones(X.shape[1], dtype=bool)
+    if long_axis(X) == ROWS:
+        return np.asarray(sum_blocks(lambda block: (block != first).any(axis=0), X, ROWS))
+    return map_blocks(lambda block: (block != block[0]).any(axis=0), X, COLUMNS, (), 256)
 
 
 def spread_sample(X: Matrix, size: int) -> Indices:
-    """At most `size` rows, evenly spaced in the order of their keys."""
+    """At most `size` rows, evenly spaced in the order of their fingerprints."""
     n_samples = X.shape[0]
     if n_samples <= size:
         return np.arange(n_samples)
-    return np.sort(np.argsort(row_keys(X))[(2 * np.arange(size) + 1) * n_samples // (2 * size)])
+    return np.sort(np.argsort(fingerprints(X))[(2 * np.arange(size) + 1) * n_samples // (2 * size)])
 
 
 def narrowed(X: Matrix, rows: Indices) -> tuple[Matrix, Indices | slice]:
-    """A matrix, and the place in it of X's sorted, distinct `rows`. They are not copied where they are much of X."""
+    """A matrix, and the place in it of X's sorted, distinct `rows`. They are not copied if much of a dense X."""
     if len(rows) == X.shape[0]:
         return X, slice(None)
-    return (X, rows) if 8 * len(rows) > X.shape[0] else (select(X, rows), slice(None))
+    return (X, rows) if 8 * len(rows) > X.shape[0] and not sparse.issparse(X) else (select(X, rows), slice(None))
 
 
 def gram_of_rows(X: Matrix, rows: Indices | slice) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The sketch of wide data: each row's coordinates in an orthonormal basis of the rows, found from X X'."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -13,6 +14,7 @@ from fewfit.linalg.columns import inverse_spread, moments
 from fewfit.linalg.products import combine_rows, gram_of, is_thin, shifted
 from fewfit.linalg.roots import square_root, whitening
 from fewfit.linalg.sketch import Sketch, shift_of
+from fewfit.linalg.threads import one_blas_thread
 
 # Up to this ratio of squared offset to squared spread, shifting after a product instead of before costs two digits.
 _HARMLESS_OFFSET = 1e4
@@ -39,7 +41,8 @@ class WideSketch(Sketch):
     def to_features(self, weights: Array) -> Array:
         empty = self.root.diagonal() == 0
         root = self.root + np.diag(empty) if empty.any() else self.root
-        on_samples = dtrtrs(root.T, weights.T)[0].T  # solve_triangular's checks would be a tenth of a small fit
+        with one_blas_thread(only_scipy=True) if len(weights) > 1 else nullcontext():
+            on_samples = dtrtrs(root.T, weights.T)[0].T  # solve_triangular's checks would be a tenth of a small fit
         if self.whitening is None:
             coef = self._combine_rows(on_samples)
             return coef if self.scale is None else coef * np.square(self.scale)

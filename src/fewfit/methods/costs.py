@@ -16,6 +16,9 @@ _MULTIPLY_ADD = 0.03
 _READ_CACHED, _READ = 0.03, 0.15
 _CACHE = 2**24  # bytes
 _CONVERT = 0.8
+_UPKEEP = 4.0  # of each element of the vectors, a product
+_UNBATCHED = 8e5  # the interpreter's time for a fold that could have joined a batch
+_BATCH_SIZE = 2**21  # elements
 _SPARSE_MULTIPLY_ADD = 2.0
 _LARGEST_IN_PLACE = 2**33  # bytes
 
@@ -40,6 +43,14 @@ class Work(NamedTuple):
     batched: bool
 
 
+def batch_size(shape: tuple[int, int], work: Work | None) -> int:
+    """How many folds to solve together on a sketch of this shape: as many as fit in a small part of memory."""
+    m, r = shape
+    if work is None or not work.batched:
+        return max(_BATCH_SIZE // (4 * m * r), 1)
+    return max(max(_BATCH_SIZE, m * r // 6) // (work.n_vectors * (m + r)), 1)
+
+
 def product_cost(X: Matrix, work: Work) -> float:
     """One product of X with a vector, for every fold.
 
@@ -47,11 +58,16 @@ def product_cost(X: Matrix, work: Work) -> float:
     """
     if sparse.issparse(X):
         return float((X.nnz + sum(X.shape)) * _SPARSE_MULTIPLY_ADD * work.n_folds)
-    if type(X) is not np.ndarray or X.nbytes > _LARGEST_IN_PLACE or 6 * work.n_vectors > min(X.shape):
+    if type(X) is not np.ndarray or X.nbytes > _LARGEST_IN_PLACE:
         return np.inf
-    n_passes = -(-work.n_folds // 16) if work.batched else work.n_folds
+    if 6 * work.n_vectors > min(X.shape) and X.size > _BATCH_SIZE / 8:
+        return np.inf
+    together = min(batch_size(X.shape, work), work.n_folds) if work.batched else 1
     reading = _CONVERT if not is_ready(X) else _READ if X.nbytes > _CACHE else _READ_CACHED
-    return float(X.size * (n_passes * reading + 2 * work.n_folds * _MULTIPLY_ADD))
+    # BLAS repacks X before it multiplies it by several vectors at once.
+    reading *= 1 if together == 1 else 3
+    upkeep = _UPKEEP * sum(X.shape)
+    return float(work.n_folds * (X.size * (reading / together + 2 * _MULTIPLY_ADD) + upkeep))
 
 
 def compressing_cost(X: Matrix, scaled: bool, work: Work) -> float:
@@ -62,4 +78,5 @@ def compressing_cost(X: Matrix, scaled: bool, work: Work) -> float:
         products = X.nnz**2 / long * _SPARSE_MULTIPLY_ADD
     else:
         products = short * long * ((2 + 2 * per_fold) * _CONVERT + short / 2 * _MULTIPLY_ADD)
-    return float((products + short**3 / 3 * _MULTIPLY_ADD) * (work.n_folds if per_fold else 1))
+    one_sketch = products + short**3 / 3 * _MULTIPLY_ADD
+    return float(one_sketch + per_fold * (work.n_folds - 1) * (one_sketch + work.batched * _UNBATCHED))

@@ -16,7 +16,7 @@ from fewfit.linalg.sketch import Sketch, copy_whole, leave_in_place, shift_of
 from fewfit.linalg.tall import compress_rows
 from fewfit.linalg.threads import one_blas_thread
 from fewfit.linalg.wide import compress_columns
-from fewfit.methods.costs import Work, compressing_cost, product_cost
+from fewfit.methods.costs import Work, batch_size, compressing_cost, product_cost
 from fewfit.methods.folds import EVERYTHING, Fold
 from fewfit.methods.problem import Path, Problem, UnresolvedError, training_masks
 from fewfit.progress import track
@@ -24,7 +24,6 @@ from fewfit.progress import track
 Result = TypeVar("Result")
 
 _SMALL = 2**13  # elements of X below which compressing its rows saves nothing
-_BATCH_SIZE = 2**21  # elements that a batch of folds may hold
 _WORKING_COPIES = 6  # square matrices that an eigendecomposition of the small problem holds at once
 
 
@@ -116,9 +115,7 @@ class Engine:
             folds = folds[n_served:]
 
     def _batches(self, sketch: Sketch, folds: Sequence[Fold]) -> Iterator[Problem]:
-        m, r = sketch.rows.shape
-        per_fold = self.work.n_vectors * (m + r) if self.work and self.work.batched else 4 * m * r
-        size = max(_BATCH_SIZE // per_fold, min(16, min(m, r) // 64) if self._route is Route.IN_PLACE else 1, 1)
+        size = batch_size(sketch.rows.shape, self.work)
         options = self.centred, self.scaled and sketch.keeps_features, self._route is Route.QR
         n_varying: list[Array] = []
 

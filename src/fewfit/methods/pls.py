@@ -11,6 +11,7 @@ from fewfit.methods.costs import Work
 from fewfit.methods.problem import Path, Problem
 
 _FITTED = 1e-13  # residuals below this share of the targets are rounding
+_TINY = 1e-300
 
 
 def pls_work(n_components: int, n_targets: int, n_folds: int) -> Work:
@@ -28,28 +29,31 @@ def pls_path(problem: Problem, counts: Indices) -> Path:
     loadings = np.zeros((n_folds, n_components, n_targets))
 
     residuals = problem.targets.copy()
-    total = _size(residuals)
+    total, rounding = _squares(residuals), np.square(problem.noise)[:, None, None]
+    least_covariance = rounding * total
     covariances = problem.covariances(residuals)
     for k in range(n_components):
-        # Only the QR route can tell a small residual's covariance from rounding.
-        left = _size(residuals) if problem.precise else total
-        live = (_size(covariances) > problem.noise * left) & (left > _FITTED * total) & (k < problem.freedom)
+        if problem.precise:
+            # Only the QR route can tell a small residual's covariance from rounding.
+            left = _squares(residuals)
+            least_covariance = np.where(left > _FITTED**2 * total, rounding * left, np.inf)
+        live = _squares(covariances) > least_covariance
         if not live.any():
             break
         direction = _dominant(covariances)
-        score = problem.scores(direction)
+        score = problem.products(direction)
         for _ in range(1 + problem.precise):
             overlaps = score @ scores[:, :k].mT
-            score -= overlaps @ scores[:, :k]
+            score = problem.centre(score - overlaps @ scores[:, :k])
             direction = direction - overlaps @ directions[:, :k]
-        score = problem.centre(score)  # again, or its rounding grows from one component to the next
 
-        length, reach = _size(score), _size(direction)
-        problem.require(np.where(live, np.square(length / np.where(live, reach, 1)), np.inf))
-        inverse = 1 / np.where(live & (length > problem.noise * reach), length, np.inf)[:, None, None]
-        score *= inverse
-        loading = residuals @ score.mT
-        scores[:, k : k + 1], directions[:, k : k + 1], loadings[:, k : k + 1] = score, direction * inverse, loading.mT
+        squares = _squares(score)
+        if problem.precise:
+            live &= squares > rounding * _squares(direction)
+        inverse = np.where(live, squares + _TINY, np.inf) ** -0.5
+        score = np.multiply(score, inverse, out=scores[:, k : k + 1])
+        np.multiply(direction, inverse, out=directions[:, k : k + 1])
+        loading = np.matmul(residuals, score.mT, out=loadings[:, k, :, None])
         if k + 1 == n_components:
             break
         residuals -= loading * score
@@ -57,7 +61,10 @@ def pls_path(problem: Problem, counts: Indices) -> Path:
             covariances = problem.covariances(residuals)
         else:
             covariances -= loading * problem.covariances(score)  # one product instead of one a target
-    gains = np.broadcast_to(np.arange(n_components) < counts[:, None], (n_folds, len(counts), n_components))
+
+    # Every score has unit length, so a long direction is one along which X hardly varies.
+    problem.require(1 / np.vecdot(directions, directions).max(axis=1, initial=_TINY))
+    gains = np.arange(n_components) < np.minimum(counts, problem.freedom[:, None])[..., None]
     return Path(problem.rescale(directions), loadings, gains)
 
 
@@ -68,6 +75,7 @@ def _dominant(covariances: Array) -> Array:
     return np.asarray(np.linalg.eigh(covariances @ covariances.mT)[1][..., -1:].mT @ covariances)
 
 
-def _size(vectors: Array) -> Array:
-    flat = vectors.reshape(len(vectors), -1)
-    return np.asarray(np.sqrt(np.vecdot(flat, flat)))
+def _squares(vectors: Array) -> Array:
+    """Each fold's sum of squares, of shape (n_folds, 1, 1)."""
+    flat = vectors.reshape(len(vectors), 1, -1)
+    return np.asarray(flat @ flat.mT)

@@ -114,9 +114,13 @@ class Problem:
         """The same folds, with their columns scaled to unit variance."""
         return Problem(self.sketch, self.folds, self.centred, True, self.precise, self.count_varying)
 
+    def resolves(self, eigenvalues: Array) -> bool:
+        """Whether a Gram matrix holds enough digits of each fold's eigenvalue, of shape (n_folds,)."""
+        return bool((eigenvalues >= self._least_resolved).all())
+
     def require(self, eigenvalues: Array) -> None:
-        """Give up on this sketch unless it resolves the smallest eigenvalue that each fold needs, shape (n_folds,)."""
-        if not self.precise and (eigenvalues < self._least_resolved).any():
+        """Give up on this sketch unless it resolves the smallest eigenvalue that each fold needs."""
+        if not (self.precise or self.resolves(eigenvalues)):
             raise UnresolvedError
 
     def centre(self, vectors: Array, folds: slice = ALL) -> Array:
@@ -127,10 +131,14 @@ class Problem:
         """Apply each fold's column scaling to an array of shape (n_folds, k, r)."""
         return weights if self.scale is None else weights * self.scale[folds]
 
+    def products(self, weights: Array, folds: slice = ALL) -> Array:
+        """`scores` before they are restricted to the training rows and centred."""
+        product = multiply(self.sketch.rows, self.rescale(weights, folds).reshape(-1, weights.shape[2]).T)
+        return product.T.reshape(*weights.shape[:2], -1)
+
     def scores(self, weights: Array, folds: slice = ALL) -> Array:
         """A w for each fold's training matrix A: from shape (n_folds, k, r) to (n_folds, k, m)."""
-        product = multiply(self.sketch.rows, self.rescale(weights, folds).reshape(-1, weights.shape[2]).T)
-        return self.centre(product.T.reshape(*weights.shape[:2], -1), folds)
+        return self.centre(self.products(weights, folds), folds)
 
     def covariances(self, vectors: Array, folds: slice = ALL) -> Array:
         """A' v for centred vectors v: from shape (n_folds, k, m) to (n_folds, k, r)."""

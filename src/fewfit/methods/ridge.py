@@ -17,8 +17,21 @@ N_PENALTIES = 50
 
 def ridge_path(problem: Problem, penalties: Array) -> Path:
     """Ridge at each of the penalties."""
+    if len(penalties) == 1 and penalties[0] > 0 and problem.resolves(penalties):
+        return _solved_directly(problem, penalties[0])
     found = spectrum(problem, penalty=penalties.min())
     return found.path(found.inverse(penalties))
+
+
+def _solved_directly(problem: Problem, penalty: float) -> Path:
+    """One penalty that is large enough to condition the system needs no eigenvalues, which cost ten times as much."""
+    A, Y = problem.designs()
+    on_samples = A.shape[1] <= A.shape[2]
+    system = A @ A.mT if on_samples else A.mT @ A
+    np.einsum("fii->fi", system)[:] += penalty
+    coef = np.linalg.solve(system, Y).mT @ A if on_samples else np.linalg.solve(system, A.mT @ Y).mT
+    n_folds, _, n_targets = Y.shape
+    return Path(problem.rescale(coef), np.tile(np.eye(n_targets), (n_folds, 1, 1)), np.ones((n_folds, 1, n_targets)))
 
 
 def penalty_grid(eigenvalues: Array) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from fewfit.arrays import Array
 
@@ -65,9 +66,9 @@ def regression_result(y: Array, tested: Array, predicted: Array, squares: Array 
     errors = predicted - truth
     bias, mean_square, variance = errors.mean(axis=0), np.square(errors).mean(axis=0), truth.var(axis=0)
     times_tested = np.bincount(tested, minlength=len(y))
-    sums = [np.bincount(tested, column, len(y)) for column in predicted.reshape(count, -1).T]
+    sums = sparse.csc_array((np.ones(count), tested, np.arange(count + 1)), shape=(len(y), count)) @ predicted
     with np.errstate(divide="ignore", invalid="ignore"):
-        predictions = (np.array(sums) / times_tested).T.reshape(y.shape)
+        predictions = (sums.T / times_tested).T
         error_variance = errors.var(axis=0)
         sep = np.sqrt(error_variance * count / (count - 1))
         # A constant target has no variance to explain: by convention a perfect fit scores 1 and any other 0.
