@@ -1,4 +1,4 @@
-"""Names for the kinds of array that the package passes around."""
+"""The kinds of array that the package passes around."""
 
 from typing import Any, TypeAlias
 
@@ -11,3 +11,11 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 # X as the user holds it: an array of any numeric type, a memory map, a sparse matrix, or a Zarr or Dask array.
 Matrix: TypeAlias = Any
+
+
+def as_slice(indices: Indices) -> Indices | slice:
+    """Evenly spaced indices as a slice, which reads them without a copy. Any others as they are."""
+    steps = indices[1:] - indices[:-1]
+    if len(steps) and steps[0] > 0 and (steps == steps[0]).all():
+        return slice(int(indices[0]), int(indices[-1]) + 1, int(steps[0]))
+    return indices

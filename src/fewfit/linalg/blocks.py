@@ -51,14 +51,6 @@ def dense(part: Matrix) -> Array:
     return np.asarray(part.toarray() if hasattr(part, "toarray") else part)
 
 
-def as_slice(indices: Indices) -> Indices | slice:
-    """Evenly spaced indices as a slice, which reads them without a copy. Any others as they are."""
-    steps = indices[1:] - indices[:-1]
-    if len(steps) and steps[0] > 0 and (steps == steps[0]).all():
-        return slice(int(indices[0]), int(indices[-1]) + 1, int(steps[0]))
-    return indices
-
-
 def take_rows(X: Matrix, rows: Indices) -> Array:
     """Some rows of X, as a NumPy array of shape (len(rows), n_features)."""
     return dense(X[rows, :])

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fewfit.arrays import Array, Indices, Matrix
-from fewfit.linalg.blocks import SLAB_SIZE, as_slice, is_dask
+from fewfit.arrays import Array, Indices, Matrix, as_slice
+from fewfit.linalg.blocks import SLAB_SIZE, is_dask
 
 
 @dataclass(frozen=True)

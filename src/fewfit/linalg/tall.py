@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from fewfit.arrays import Array, Indices, Mask, Matrix
-from fewfit.linalg.blocks import ROWS, as_slice, map_blocks, product_length, sum_blocks
+from fewfit.arrays import Array, Indices, Mask, Matrix, as_slice
+from fewfit.linalg.blocks import ROWS, map_blocks, product_length, sum_blocks
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import inverse_spread
 from fewfit.linalg.products import gram_of, is_thin, row_squares
@@ -88,8 +88,8 @@ def compress_rows(X: Matrix, Y: Array, centred: bool, precise: bool, cells: Indi
         roots = [square_root(gram) for gram in grams]
     rows = np.concatenate([*(root.T for root in roots), *kept])
     owners = np.concatenate([np.repeat(np.flatnonzero(large), width), cells[slots == n_large]])
-    features, ones, targets = (np.ascontiguousarray(part) for part in np.hsplit(rows, [n_features, n_features + 1]))
-    return TallSketch(X, shift, features, ones[:, 0], targets, cells, owners)
+    features, ones, targets = rows[:, :n_features], rows[:, n_features].copy(), rows[:, n_features + 1 :].copy()
+    return TallSketch(X, shift, features, ones, targets, cells, owners)
 
 
 def _block_length(X: Matrix, n_cells: int) -> int:
