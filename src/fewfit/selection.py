@@ -57,7 +57,9 @@ def select_samples(X: Any, n: int, labelled: Any = None) -> Indices:
 
 def _as_mask(labelled: Any, n_rows: int) -> Mask:
     mask = np.zeros(n_rows, dtype=bool)
-    given = np.asarray(list(labelled) if isinstance(labelled, Iterable) else [] if labelled is None else labelled)
+    if labelled is None:
+        return mask
+    given = np.asarray(list(labelled) if isinstance(labelled, Iterable) else labelled)
     if given.dtype == bool and given.shape == mask.shape:
         return given
     if given.size and (given.ndim != 1 or given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= n_rows):
@@ -104,11 +106,11 @@ def _scores(X: Matrix) -> tuple[Array, Array]:
     centres, vectors = [axes.centres for axes in stacks], [axes.vectors[..., :n_axes] for axes in stacks]
     for position, view in enumerate(views.columns if is_wide(reference) else []):
         centres[position], vectors[position] = (part[None] for part in lift(view, reference, vectors[position][0]))
-    smooth, varies = views.smoother(), np.concatenate(views.priors(stacks, reference.shape[0] - 1)) > 0
+    varies = np.concatenate(views.priors(stacks, reference.shape[0] - 1)) > 0
 
     def project(block: Array) -> Array:
         parts = []
-        for stack, centre, axes in zip(views.stacks(smooth, block), centres, vectors, strict=True):
+        for stack, centre, axes in zip(views.stacks(block), centres, vectors, strict=True):
             centred = (stack - centre[..., None]).mT
             parts.append(np.concatenate([centred @ axes, np.vecdot(centred, centred)[..., None]], axis=-1))
         return np.concatenate(parts)[varies].swapaxes(0, 1)

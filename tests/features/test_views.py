@@ -53,7 +53,7 @@ def test_axes_match_an_svd_of_each_view(rng, make, n, d):
     views = choose_views(summary, make is mixtures, whole_only=False)
     assert len(views.columns) == 2 + (make is intensities)
     found = find_axes(views, X, Y, summary.means)
-    for position, (stack, axes) in enumerate(zip(views.stacks(views.smoother(), X), found, strict=True)):
+    for position, (stack, axes) in enumerate(zip(views.stacks(X), found, strict=True)):
         Z = stack[-1].T - stack[-1].mean(axis=1)
         centre, vectors = axes.centres[-1], axes.vectors[-1]
         if is_wide(X) and position < len(views.columns):

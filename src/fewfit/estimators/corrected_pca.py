@@ -9,8 +9,9 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from fewfit.arrays import Array, Matrix
 from fewfit.estimators.base import BlockwiseEstimator, affine
 from fewfit.estimators.inputs import as_groups, new_matrix, training_matrix
-from fewfit.linalg.blocks import is_dask
 from fewfit.linalg.products import multiply
+from fewfit.linalg.replicates import fingerprints
+from fewfit.linalg.rows import map_chunks
 from fewfit.methods.engine import Engine
 from fewfit.methods.pca import check_count, corrected_axes
 
@@ -47,7 +48,7 @@ class CorrectedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BlockwiseE
         """The scores, of shape (n_samples, n_components). For a Dask array, a lazy Dask array."""
         scores = affine(new_matrix(self, X), self.components_.T, self._offsets)
         expand = partial(_expand_new_rows, factors=self.expansion_, known=self._known, tolerance=self._tolerance)
-        return scores.rechunk({1: -1}).map_blocks(expand, dtype=np.float64) if is_dask(scores) else expand(scores)
+        return map_chunks(expand, scores, self.expansion_.shape)
 
     def fit_transform(self, X: Any, y: Any = None, **options: Any) -> Array:
         """`fit`, and give the scores of X, of shape (n_samples, n_components)."""
@@ -61,16 +62,12 @@ class CorrectedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BlockwiseE
         self._n_features_out = k
 
         scores: Array = multiply(matrix, found.axes.T) + found.offsets
-        self._known = np.sort(_fingerprints(scores))
-        self._tolerance = 1e-10 * np.sqrt(found.variances[0]) + 1e-13 * np.abs(found.offsets).sum()
+        self._known = np.sort(fingerprints(scores, np.zeros(k)))
+        self._tolerance = 1e-10 * np.sqrt(found.variances[0]) + 3e-13 * np.abs(found.offsets).sum()
         return scores
 
 
-def _fingerprints(scores: Array) -> Array:
-    return np.asarray(scores @ np.sin(np.arange(1, scores.shape[1] + 1)))
-
-
 def _expand_new_rows(scores: Array, factors: Array, known: Array, tolerance: float) -> Array:
-    prints = _fingerprints(scores)
+    prints = fingerprints(scores, np.zeros(len(factors)))
     nearest = known[np.searchsorted(known[:-1], prints - tolerance)]
     return np.where(np.abs(nearest - prints)[:, None] <= tolerance, scores, scores * factors)

@@ -1,26 +1,23 @@
 """What the default regressor and the default classifier share."""
 
-from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from fewfit.arrays import Array, Indices, Matrix
-from fewfit.estimators.base import BlockwiseEstimator
-from fewfit.estimators.explanation import Explanation, explain
+from fewfit.estimators.base import BlockwiseEstimator, affine
 from fewfit.estimators.inputs import new_matrix
-from fewfit.estimators.mixture import fit_mixture
 from fewfit.estimators.outlier_screen import OutlierScreen
 from fewfit.features.columns import FEWEST_CHANNELS, looks_like_spectra, summarise_columns
-from fewfit.linalg.blocks import ROWS, is_dask, map_blocks
-from fewfit.linalg.checks import require_finite, require_memory
+from fewfit.linalg.checks import require_memory
 from fewfit.linalg.replicates import RowMeans, fingerprints
+from fewfit.linalg.rows import map_rows
+from fewfit.methods.explanation import Explanation, explain
+from fewfit.methods.mixture import fit_mixture
 
 # Groups whose targets vary by more than this share of the whole variance are batches, not repeats of one sample.
 REPLICATE_VARIANCE = 0.05
-# A block goes through many small products, so it needs enough rows to pay for the calls.
-_BLOCK_ROWS, _BLOCK_VALUES = 512, 2**19
 # The products and axes of three views, and the eigensolver's workspace.
 _SQUARE_MATRICES = 10
 
@@ -79,21 +76,12 @@ class FewShotModel(BlockwiseEstimator):
         self.mixture_, covariance = fit_mixture(X, Y - self.target_means_, summary, self.spectra_, classes)
         return samples, covariance
 
-
-def by_rows(function: Callable[[Array], Array], X: Matrix, tail: tuple[int, ...]) -> Matrix:
-    """Apply a function of blocks of rows to X, giving shape (n_samples, *tail). Lazy if X is a Dask array."""
-    if is_dask(X):
-        whole_rows = X.rechunk({0: "auto", 1: -1})
-        return whole_rows.map_blocks(
-            lambda chunk: by_rows(function, chunk, tail),
-            chunks=(whole_rows.chunks[0], *tail),
-            drop_axis=1,
-            new_axis=range(1, len(tail) + 1),
-            meta=np.empty((0, *tail)),
-        )
-    result = map_blocks(function, X, ROWS, min_length=min(_BLOCK_ROWS, _BLOCK_VALUES // X.shape[1]))
-    require_finite(X, result)
-    return result
+    def _centred_predictions(self, X: Matrix) -> Matrix:
+        """(n_samples, n_targets), less the targets' means."""
+        rule = self.mixture_.rule
+        if rule.is_linear:
+            return affine(X, rule.linear, rule.offset)
+        return map_rows(rule.apply, X, rule.offset.shape, long_blocks=True)
 
 
 def _samples(X: Matrix, Y: Array, groups: Indices | None) -> Indices:

@@ -1,14 +1,16 @@
 """The default model for class labels."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
 from fewfit.arrays import Matrix
-from fewfit.estimators.classes import as_classes
-from fewfit.estimators.few_shot import FewShotModel, by_rows
+from fewfit.estimators.classes import as_classes, likeliest
+from fewfit.estimators.few_shot import FewShotModel
 from fewfit.estimators.inputs import as_groups, new_matrix, training_matrix
+from fewfit.linalg.rows import map_rows
 from fewfit.methods.discriminant import discriminant, probabilities
 
 
@@ -61,13 +63,10 @@ class FewShotClassifier(ClassifierMixin, FewShotModel):
         -------
         ndarray of shape (n_samples, n_classes), in the order of `classes_`. For a Dask array, a lazy Dask array.
         """
-        matrix, scores = new_matrix(self, X), self.mixture_.predictor()
-        weights, offsets, n = self.score_weights_, self.score_offsets_, self.n_samples_
-        return by_rows(lambda block: probabilities(scores(block) @ weights + offsets, n), matrix, offsets.shape)
+        log_odds = self._centred_predictions(new_matrix(self, X)) @ self.score_weights_ + self.score_offsets_
+        return map_rows(partial(probabilities, n_samples=self.n_samples_), log_odds, self.classes_.shape)
 
     def predict(self, X: Any) -> Matrix:
-        """Give the likeliest class, as an array of shape (n_samples,)."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        if isinstance(likeliest, np.ndarray):
-            return self.classes_[likeliest]
-        return likeliest.map_blocks(self.classes_.take, dtype=self.classes_.dtype)
+        """Give the likeliest class, as an array of shape (n_samples,). For a Dask array, a lazy Dask array."""
+        chances = self.predict_proba(X)
+        return likeliest(self.classes_, chances)

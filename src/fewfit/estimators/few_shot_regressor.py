@@ -8,9 +8,10 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from fewfit.arrays import Array, Indices, Matrix
 from fewfit.estimators.base import as_columns
-from fewfit.estimators.few_shot import FewShotModel, by_rows
+from fewfit.estimators.few_shot import FewShotModel
 from fewfit.estimators.inputs import as_groups, as_targets, new_matrix, training_matrix
 from fewfit.linalg.replicates import RowMeans
+from fewfit.linalg.rows import map_rows
 
 
 class FewShotRegressor(MultiOutputMixin, RegressorMixin, FewShotModel):
@@ -62,7 +63,7 @@ class FewShotRegressor(MultiOutputMixin, RegressorMixin, FewShotModel):
         ndarray of shape (n_samples,) or (n_samples, n_targets). For a Dask array, a lazy Dask array.
         """
         matrix = new_matrix(self, X)
-        predictions = by_rows(self.mixture_.predictor(), matrix, self.target_means_.shape) + self.target_means_
+        predictions = self._centred_predictions(matrix) + self.target_means_
         return predictions if self.target_shape_ else predictions[:, 0]
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Matrix:
@@ -81,7 +82,7 @@ class FewShotRegressor(MultiOutputMixin, RegressorMixin, FewShotModel):
         matrix = new_matrix(self, X)
         if not 0 < coverage < 1:
             raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage}")
-        moments = by_rows(self.mixture_.describer(), matrix, (len(self.target_means_), 2))
+        moments = map_rows(self.mixture_.describe, matrix, (len(self.target_means_), 2), long_blocks=True)
         reach = stdtrit(self.n_samples_ - 1, (1 + coverage) / 2) * np.array([-1, 1])
         scales = (moments[..., 1:] ** 2 + self.scan_variances_[:, None]) ** 0.5
         intervals = moments[..., :1] + self.target_means_[:, None] + reach * scales
@@ -91,5 +92,5 @@ class FewShotRegressor(MultiOutputMixin, RegressorMixin, FewShotModel):
         """How much more a prediction scatters from one scan than from the averaged scans that the model learnt from."""
         if self.n_samples_ == len(samples):
             return np.zeros(len(self.target_means_))
-        predictions = np.asarray(by_rows(self.mixture_.predictor(), X, self.target_means_.shape))
+        predictions = np.asarray(self._centred_predictions(X))
         return np.asarray(np.square(predictions - RowMeans(predictions, samples)[:][samples]).mean(axis=0))

@@ -4,10 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewfit.arrays import Array, Mask
+from fewfit.arrays import Array, Matrix
 from fewfit.estimators.base import BlockwiseEstimator
 from fewfit.estimators.inputs import as_groups, new_matrix, training_matrix
-from fewfit.linalg.rows import combine_some_rows, gram_of_rows, narrowed, project, spread_sample
+from fewfit.linalg.rows import combine_some_rows, gram_of_rows, map_chunks, narrowed, project, spread_sample
 from fewfit.methods.outliers import distances, fit_screen
 
 MAX_ROWS = 128
@@ -55,18 +55,24 @@ class OutlierScreen(BlockwiseEstimator):
         self._rows, self._held_out = rows, screen.held_out / self.limits_
         return self
 
-    def distances(self, X: Any) -> Array:
-        """T² and Q of new rows, each over its limit, of shape (n_samples, 2). T² is 0 with too few rows to model."""
-        scores, squared_lengths = project(new_matrix(self, X), self.centre_, self.components_)
-        with np.errstate(over="ignore"):
-            return np.asarray(distances(scores, squared_lengths, self.variances_) / self.limits_)
+    def distances(self, X: Any) -> Matrix:
+        """T² and Q of new rows, each over its limit, of shape (n_samples, 2). For a Dask array, a lazy Dask array.
+
+        T² is 0 with too few rows to model.
+        """
+        return map_chunks(self._distances, new_matrix(self, X), (2,))
 
     def training_distances(self, X: Any) -> Array:
         """`distances` for the very X given to `fit`, with each row measured by a model that has not seen it."""
-        found = self.distances(X)
+        found = self._distances(new_matrix(self, X))
         found[self._rows] = self._held_out
         return found
 
-    def flag_outliers(self, X: Any) -> Mask:
-        """True for each row unlike the training set, of shape (n_samples,)."""
-        return np.asarray((self.distances(X) > 1).any(axis=1))
+    def flag_outliers(self, X: Any) -> Matrix:
+        """True for each row unlike the training set, of shape (n_samples,). For a Dask array, a lazy Dask array."""
+        return (self.distances(X) > 1).any(axis=1)
+
+    def _distances(self, X: Matrix) -> Array:
+        scores, squared_lengths = project(X, self.centre_, self.components_)
+        with np.errstate(over="ignore"):
+            return np.asarray(distances(scores, squared_lengths, self.variances_) / self.limits_)

@@ -11,9 +11,9 @@ from fewfit.arrays import Array, Matrix
 from fewfit.estimators.base import BlockwiseEstimator
 from fewfit.estimators.inputs import new_matrix, training_matrix
 from fewfit.features.spectral import check_window, msc, on_live_channels, savitzky_golay, snv
-from fewfit.linalg.blocks import ROWS, is_dask, sum_blocks
 from fewfit.linalg.checks import require_finite
-from fewfit.linalg.columns import column_moments, robust_centre
+from fewfit.linalg.products import combine_rows
+from fewfit.linalg.rows import map_rows, varying_columns
 
 
 class SpectralTreatment(OneToOneFeatureMixin, TransformerMixin, BlockwiseEstimator):
@@ -30,28 +30,19 @@ class SpectralTreatment(OneToOneFeatureMixin, TransformerMixin, BlockwiseEstimat
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the mean spectrum and the dead channels of X, of shape (n_samples, n_features)."""
         matrix = training_matrix(self, X)
-        n_samples, shift = matrix.shape[0], robust_centre(matrix)
-        (sums,), (squares,) = column_moments(matrix, np.ones((1, n_samples)), shift)
-        require_finite(matrix, squares)
-        self.mean_ = shift + sums / n_samples
-        self.live_ = squares > 0 if n_samples >= 3 and squares.any() else np.ones(len(shift), dtype=bool)
+        n_samples = matrix.shape[0]
+        with np.errstate(invalid="ignore", over="ignore"):
+            (self.mean_,) = combine_rows(np.full((1, n_samples), 1 / n_samples), matrix)
+        require_finite(matrix, self.mean_)
+        live = varying_columns(matrix)
+        self.live_ = live if n_samples >= 3 and live.any() else np.ones_like(live)
         self._treatment()  # Bad settings are refused now, not at the first transform.
         return self
 
     def transform(self, X: Any) -> Matrix:
         """The treated spectra, as float64 of X's shape. For a Dask array, a lazy Dask array."""
         matrix = new_matrix(self, X)
-        treat = partial(on_live_channels, self._treatment(), live=self.live_)
-        if is_dask(matrix):
-            return matrix.rechunk({0: "auto", 1: -1}).map_blocks(treat, meta=np.empty((0, 0)))
-        treated = np.empty(matrix.shape)
-
-        def fill(block: Array, place: Array) -> Array:
-            place[:] = treat(block)
-            return np.asarray(block.sum(dtype=np.float64))
-
-        require_finite(matrix, sum_blocks(fill, matrix, ROWS, [treated]))
-        return treated
+        return map_rows(partial(on_live_channels, self._treatment(), live=self.live_), matrix, self.live_.shape)
 
     def _treatment(self) -> Callable[[Array], Array]:
         raise NotImplementedError

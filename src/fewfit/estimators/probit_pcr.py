@@ -9,10 +9,11 @@ from sklearn.base import ClassifierMixin
 
 from fewfit.arrays import Array, Matrix
 from fewfit.estimators.base import BlockwiseEstimator, affine
-from fewfit.estimators.classes import as_classes
+from fewfit.estimators.classes import as_classes, likeliest
 from fewfit.estimators.components import MOST_AUTO_COMPONENTS
 from fewfit.estimators.inputs import as_groups, new_matrix, training_matrix
 from fewfit.linalg.products import multiply
+from fewfit.linalg.rows import map_chunks
 from fewfit.methods.engine import Engine
 from fewfit.methods.folds import group_numbers, make_folds
 from fewfit.methods.pca import check_count, corrected_axes
@@ -59,7 +60,9 @@ class ProbitPCR(ClassifierMixin, BlockwiseEstimator):
         matrix = training_matrix(self, X)
         self.classes_, labels = as_classes(y, matrix.shape[0])
         codes = group_numbers(len(labels), as_groups(groups, X))
-        indicators = np.eye(len(self.classes_))[labels][:, int(len(self.classes_) == 2) :]
+        indicators = np.eye(len(self.classes_))[labels]
+        if len(self.classes_) == 2:
+            indicators = indicators[:, 1:]
         engine = Engine(matrix, indicators)
         if self.n_components == "auto":
             k = _choose_count(engine, codes)
@@ -82,18 +85,18 @@ class ProbitPCR(ClassifierMixin, BlockwiseEstimator):
         probits = affine(new_matrix(self, X), self.coef_.T, self.intercept_)
         return probits[:, 0] if len(self.classes_) == 2 else probits
 
-    def predict_proba(self, X: Any) -> Array:
-        """Each class's probability, of shape (n_samples, n_classes)."""
-        return np.asarray(softmax(log_ndtr(self._probits(X)), axis=1))
+    def predict_proba(self, X: Any) -> Matrix:
+        """Each class's probability, of shape (n_samples, n_classes). For a Dask array, a lazy Dask array."""
+        return map_chunks(lambda probits: softmax(log_ndtr(probits), axis=1), self._probits(X), self.classes_.shape)
 
-    def predict(self, X: Any) -> Array:
-        """The most probable classes, of shape (n_samples,)."""
-        best = self._probits(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
+    def predict(self, X: Any) -> Matrix:
+        """The most probable classes, of shape (n_samples,). For a Dask array, a lazy Dask array."""
+        probits = self._probits(X)
+        return likeliest(self.classes_, probits)
 
-    def _probits(self, X: Any) -> Array:
-        probits = np.asarray(self.decision_function(X))
-        return probits if probits.ndim == 2 else np.column_stack([-probits, probits])
+    def _probits(self, X: Any) -> Matrix:
+        probits = self.decision_function(X)
+        return probits if probits.ndim == 2 else probits[:, None] * np.array([-1, 1])
 
 
 def _choose_count(engine: Engine, codes: Array) -> int:

@@ -5,6 +5,7 @@ Every view is cut from the same few knots, so its cost does not grow with the nu
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,12 @@ def every_band(whole_only: bool = False) -> list[Bands]:
 
 def smoother(live: Mask, n_knots: int = N_KNOTS) -> Matrix:
     """The sparse (n_knots, n_columns) matrix of triangular averages at even steps along the live columns."""
-    columns = np.flatnonzero(live)
+    return _smoother(live.tobytes(), n_knots)
+
+
+@lru_cache(maxsize=4)
+def _smoother(mask: bytes, n_knots: int) -> Matrix:
+    columns = np.flatnonzero(np.frombuffer(mask, dtype=bool))
     step = len(columns) / n_knots
     reach = max(step, 1)
     centres = (np.arange(n_knots)[:, None] + 0.5) * step - 0.5
@@ -71,9 +77,10 @@ def smoother(live: Mask, n_knots: int = N_KNOTS) -> Matrix:
     weights = np.maximum(1 - np.abs(places - centres) / reach, 0) * ((places >= 0) & (places < len(columns)))
     weights /= weights.sum(axis=1, keepdims=True)
     starts = np.arange(n_knots + 1) * places.shape[1]
-    return sparse.csr_array(
-        (weights.ravel(), columns.take(places.ravel(), mode="clip"), starts), shape=(n_knots, len(live))
-    )
+    indices = columns.take(places.ravel(), mode="clip")
+    matrix = sparse.csr_array((weights.ravel(), indices, starts), shape=(n_knots, len(mask)))
+    matrix.eliminate_zeros()
+    return matrix
 
 
 _COARSEN = smoother(np.ones(N_KNOTS, dtype=bool), COARSE + len(ORDERS) - 1).toarray()

@@ -1,17 +1,18 @@
 """Views that keep every column: the data as it is, softly scaled, or as log ratios."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.stats import rankdata
 
 from fewfit.arrays import Array, Mask, Matrix
-from fewfit.linalg.blocks import COLUMNS, ROWS, long_axis, map_blocks, sum_blocks, take_rows
+from fewfit.linalg.blocks import COLUMNS, ROWS, dense, long_axis, sum_blocks, take_rows
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import robust_centre
-from fewfit.linalg.products import shifted
+from fewfit.linalg.products import is_thin, shifted
 from fewfit.linalg.rows import spread_sample
+from fewfit.linalg.thin import recentred, sum_columns, with_values
 
 # Logarithms are tried when the data reaches this many times further above its mean than below.
 SKEWED = 4
@@ -20,7 +21,8 @@ FEWEST_CHANNELS = 16
 # The least correlation between neighbouring channels, in the mean spectrum or else in the differences from it.
 SMOOTH = 0.75
 _SAMPLE_ROWS, _SAMPLE_SIZE = 64, 2**20
-_LEAST_VARIATION = 1e-9
+_LEAST_VARIATION, _ROUNDING = 1e-9, 1e-15
+RAW = "raw"
 
 
 class ColumnSummary(NamedTuple):
@@ -38,7 +40,10 @@ class ColumnSummary(NamedTuple):
 
     def is_discrete(self) -> bool:
         """Whether the values come from a handful of levels, as genotypes and fingerprints do."""
-        return len(np.unique([self.lows[self.live], self.highs[self.live]])) <= min(MOST_LEVELS, self.live.sum())
+        live = self.live
+        steps = np.diff(np.unique([self.lows[live], self.highs[live]]))
+        n_levels = 1 + np.count_nonzero(steps > _LEAST_VARIATION * steps.sum())
+        return bool(n_levels <= min(MOST_LEVELS, live.sum()))
 
 
 class ColumnView(NamedTuple):
@@ -49,64 +54,61 @@ class ColumnView(NamedTuple):
     floor: float | None = None
     cushion: float = 0.0
 
-    def curve(self, block: Array) -> Array:
-        """Each value of a block of any rows and columns, before scaling. It may be the block itself."""
+    def curve(self, block: Matrix) -> Matrix:
+        """Each value of a block of any rows and columns, before scaling. It may be the block itself.
+
+        A sparse block's logarithms are less that of zero, so that it stays sparse. `finish` takes that off again.
+        """
         if self.floor is None:
             return block
+        if sparse.issparse(block):
+            return with_values(block, self.curve(block.data) - self.curve(np.zeros(1)))
         lifted = shifted(block, self.floor - self.cushion)
-        logs: Array = np.log(np.maximum(lifted, self.cushion, out=lifted), out=lifted)
-        return logs
+        return np.log(np.maximum(lifted, self.cushion, out=lifted), out=lifted)
 
-    def of_rows(self, block: Array) -> Array:
-        """The view of whole rows."""
-        values = self.curve(block)
+    def finish(self, curved: Array) -> Array:
+        """The view of whole rows, from their `curve`. It is linear, so it also serves combinations of rows."""
         if self.floor is not None:
-            values -= (values @ self.scale / self.scale.sum())[:, None]
-        return np.asarray(values * self.scale)
-
-    def levels(self, X: Matrix) -> Array | None:
-        """What `of_columns` needs to know about the rest of each row."""
-        if self.floor is None:
-            return None
-        totals = sum_blocks(lambda block, scale: self.curve(block) @ scale, X, COLUMNS, [self.scale], 256)
-        return np.asarray(totals[:, None] / self.scale.sum())
-
-    def of_columns(self, levels: Array | None, block: Array, scale: Array) -> Array:
-        """The view of whole columns, given their part of `self.scale`."""
-        return np.asarray((block if levels is None else self.curve(block) - levels) * scale)
+            curved = curved - (curved @ self.scale / self.scale.sum())[:, None]
+        return np.asarray(curved * self.scale)
 
 
 def summarise_columns(X: Matrix) -> ColumnSummary:
     """Summarise X in one pass, and refuse it if it is not finite."""
-    with np.errstate(invalid="ignore"):
-        shift = robust_centre(X)
-    if long_axis(X) == COLUMNS:
-        sums, squares, lows, highs = map_blocks(_summarise, X, COLUMNS, [shift], 256)
+    if long_axis(X) == COLUMNS or is_thin(X):
+        parts = sum_columns(lambda block: [_summarise(block, *recentred(block))], X, (), 256)
+        shift, sums, squares, lows, highs = np.hstack(parts)
     else:
-        parts = map_blocks(partial(_summarise, shift=shift), X, ROWS, min_length=2048).reshape(-1, 4, X.shape[1])
         with np.errstate(invalid="ignore", over="ignore"):
-            sums, squares = parts[:, :2].sum(axis=0)
-        lows, highs = parts[:, 2].min(axis=0), parts[:, 3].max(axis=0)
+            shift = robust_centre(X)
+            parts = sum_blocks(lambda block: [_summarise(block, shifted(block, shift), shift)], X, ROWS, (), 2048)
+            _, sums, squares, lows, highs = np.stack(parts, axis=1)
+            sums, squares, lows, highs = sums.sum(axis=0), squares.sum(axis=0), lows.min(axis=0), highs.max(axis=0)
     require_finite(X, squares)
     offsets = sums / X.shape[0]
-    return ColumnSummary(shift + offsets, np.sqrt(np.maximum(squares / X.shape[0] - offsets**2, 0)), lows, highs)
+    spreads = np.sqrt(np.maximum(squares / X.shape[0] - offsets**2, 0))
+    # Averaged replicates can differ by rounding alone.
+    return ColumnSummary(shift + offsets, spreads * (highs - lows > _ROUNDING * np.abs(highs)), lows, highs)
 
 
-def _summarise(block: Array, shift: Array) -> Array:
-    values = shifted(block, shift)
-    return np.stack([values.sum(axis=0), np.einsum("ij,ij->j", values, values), block.min(axis=0), block.max(axis=0)])
+def _summarise(block: Matrix, values: Matrix, shift: Array) -> Array:
+    """(5, n_columns): the shift, the sums and sums of squares of the shifted values, and the block's extremes."""
+    squares = values.power(2).sum(axis=0) if sparse.issparse(values) else np.einsum("ij,ij->j", values, values)
+    return np.vstack([shift, values.sum(axis=0), squares, dense(block.min(axis=0)), dense(block.max(axis=0))])
 
 
 def column_views(summary: ColumnSummary, logs: bool) -> list[ColumnView]:
     """The views worth trying, the raw one first. All of them ignore the columns that do not vary."""
     live = summary.live
-    views = [ColumnView("raw", live.astype(np.float64))]
-    if not live.any():
+    views = [ColumnView(RAW, live.astype(np.float64))]
+    ranges, discrete = (summary.highs - summary.lows)[live], summary.is_discrete()
+    # Genotypes and fingerprints share a unit already, unless a few columns of another kind are among them.
+    if not live.any() or (discrete and ranges.max() < (MOST_LEVELS - 0.5) * ranges.min()):
         return views
     # Unit variance would blow up a column that happens to vary little in a few rows.
     views.append(ColumnView("scaled", live / np.hypot(summary.spreads, np.median(summary.spreads[live]))))
     low, mean, high = summary.lows[live].min(), summary.means[live].mean(), summary.highs[live].max()
-    if logs and high - mean > SKEWED * (mean - low) and live.sum() > 1 and not summary.is_discrete():
+    if logs and high - mean > SKEWED * (mean - low) and live.sum() > 1 and not discrete:
         views.append(ColumnView("log ratios", views[0].scale, float(low), float(mean - low) / 2))
     return views
 

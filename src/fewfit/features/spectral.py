@@ -68,7 +68,8 @@ def on_live_channels(treat: Callable[[Array], Array], X: Array, live: Mask) -> A
     """
     if live.all():
         return treat(X)
-    treated = np.zeros(X.shape)
+    # Through the product with zero, a NaN shows even in a dead channel.
+    treated = np.abs(X * 0.0, dtype=np.float64)
     treated[:, live] = treat(X[:, live])
     return treated
 

@@ -8,9 +8,12 @@ import numpy as np
 
 from fewfit.arrays import Array, Mask, Matrix
 from fewfit.features.bands import FINE, ORDERS, Bands, cut_bands, every_band, smoother
-from fewfit.features.columns import ColumnSummary, ColumnView, column_views
-from fewfit.linalg.axes import Axes, axes_of_gram, axes_of_scatter, axes_of_stack
-from fewfit.linalg.blocks import COLUMNS, ROWS, map_blocks, product_length, sum_blocks
+from fewfit.features.columns import RAW, ColumnSummary, ColumnView, column_views
+from fewfit.linalg.axes import Axes, axes_of_gram, axes_of_scatter, axes_of_stack, centred_gram
+from fewfit.linalg.blocks import ROWS, dense, map_blocks, product_length, sum_blocks
+from fewfit.linalg.columns import robust_centre
+from fewfit.linalg.products import gram_of, is_thin
+from fewfit.linalg.thin import recentred, sum_columns
 
 # The prior odds of a view of the whole spectrum against the raw columns. Narrower bands get less.
 BAND_ODDS = 2
@@ -30,16 +33,12 @@ class Views(NamedTuple):
     floor: float
     """The least length of a band."""
 
-    def smoother(self) -> Matrix | None:
-        """The matrix that `stacks` needs to turn rows into knots."""
-        return smoother(self.live) if self.bands else None
-
-    def stacks(self, smoother: Matrix | None, block: Array) -> Iterator[Array]:
+    def stacks(self, block: Array) -> Iterator[Array]:
         """Each stack for a block of whole rows, with shape (n_views, n_features of the view, n_rows)."""
         for view in self.columns:
-            yield view.of_rows(block).T[None]
-        if smoother is not None:
-            yield from self.band_stacks(smoother @ block.T)
+            yield view.finish(view.curve(block)).T[None]
+        if self.bands:
+            yield from self.band_stacks(smoother(self.live) @ block.T)
 
     def band_stacks(self, knots: Array) -> Iterator[Array]:
         """The stacks of `bands` alone."""
@@ -72,18 +71,18 @@ def is_wide(X: Matrix) -> bool:
 
 def find_axes(views: Views, X: Matrix, Y: Array, means: Array) -> list[Axes]:
     """The axes of each stack, given centred targets of shape (n_samples, n_targets) and X's column means."""
-    smooth = views.smoother()
+    if not is_wide(X) and is_thin(X) and not views.bands:
+        return sum_columns(lambda whole: [_sparse_axes(view, whole, Y) for view in views.columns], X, (), 1)
     if not is_wide(X):
-        shifts = list(views.stacks(smooth, means[None]))
-        sums = sum_blocks(partial(_scatters, views, smooth, shifts), X, ROWS, [Y], max(X.shape[1], 512))
+        shifts = list(views.stacks(means[None]))
+        sums = sum_blocks(partial(_scatters, views, shifts), X, ROWS, [Y], max(X.shape[1], 512))
         return [
             axes_of_scatter(scatter - total @ total.mT / len(Y), cross, (shift + total / len(Y))[..., 0])
             for shift, (scatter, cross, total) in zip(shifts, sums, strict=True)
         ]
-    kernel = partial(_grams, views.columns, [view.levels(X) for view in views.columns])
-    grams = sum_blocks(kernel, X, COLUMNS, [view.scale for view in views.columns], product_length(X))
-    axes = [axes_of_gram(gram[None], Y) for gram in grams]
-    if smooth is not None:
+    axes = [axes_of_gram(gram[None], Y) for gram in _grams(views.columns, X)]
+    if views.bands:
+        smooth = smoother(views.live)
         knots = map_blocks(lambda block: (smooth @ block.T).T, X, ROWS).T
         axes += [axes_of_stack(stack, Y) for stack in views.band_stacks(knots)]
     return axes
@@ -91,29 +90,48 @@ def find_axes(views: Views, X: Matrix, Y: Array, means: Array) -> list[Axes]:
 
 def lift(view: ColumnView, X: Matrix, on_rows: Array) -> tuple[Array, Array]:
     """The view's mean row, and the (n_features, k) combinations of its centred rows that `on_rows`, (n, k), gives."""
-    levels = view.levels(X)
+    weights = np.vstack([np.full(len(on_rows), 1 / len(on_rows)), (on_rows - on_rows.mean(axis=0)).T])
 
-    def combine(block: Array, scale: Array) -> Array:
-        values = view.of_columns(levels, block, scale)
-        centre = values.mean(axis=0)
-        values -= centre
-        return np.vstack([centre, on_rows.T @ values])
+    def combine(block: Matrix) -> list[Array]:
+        values, centre = recentred(view.curve(block))
+        combined = weights @ values
+        combined[0] += centre
+        return [combined]
 
-    lifted = map_blocks(combine, X, COLUMNS, [view.scale], 256)
+    lifted = view.finish(np.hstack(sum_columns(combine, X, (), 256)))
     return lifted[0], lifted[1:].T
 
 
-def _scatters(
-    views: Views, smooth: Matrix | None, shifts: list[Array], block: Array, Y: Array
-) -> tuple[tuple[Array, Array, Array], ...]:
-    near = (np.subtract(stack, by, out=stack) for stack, by in zip(views.stacks(smooth, block), shifts, strict=True))
+def _scatters(views: Views, shifts: list[Array], block: Array, Y: Array) -> tuple[tuple[Array, Array, Array], ...]:
+    near = (np.subtract(stack, by, out=stack) for stack, by in zip(views.stacks(block), shifts, strict=True))
     return tuple((stack @ stack.mT, stack @ Y, stack.sum(axis=2, keepdims=True)) for stack in near)
 
 
-def _grams(views: list[ColumnView], levels: list[Array | None], block: Array, *scales: Array) -> tuple[Array, ...]:
-    grams = []
-    for view, level, scale in zip(views, levels, scales, strict=True):
-        values = view.of_columns(level, block, scale)
-        values -= values.mean(axis=0)
-        grams.append(values @ values.T)
-    return tuple(grams)
+def _sparse_axes(view: ColumnView, X: Matrix, Y: Array) -> Axes:
+    values, centre = recentred(view.curve(X))
+    mean = values.mean(axis=0)
+    scatter = dense(values.T @ values) - len(Y) * np.outer(mean, mean)
+    scatter, cross = view.finish(view.finish(scatter).T), view.finish(Y.T @ values).T
+    return axes_of_scatter(scatter[None], cross[None], view.finish((centre + mean)[None]))
+
+
+def _grams(views: list[ColumnView], X: Matrix) -> Iterator[Array]:
+    """The inner products of each view's centred rows, from one pass."""
+    sums = sum_columns(
+        lambda block, *scales: tuple(_gram(view, block, scale) for view, scale in zip(views, scales, strict=True)),
+        X,
+        [view.scale for view in views],
+        product_length(X),
+    )
+    for view, (gram, row_sums) in zip(views, sums, strict=True):
+        if view.floor is not None:
+            gram -= np.outer(row_sums, row_sums / view.scale.sum())
+        yield centred_gram(gram)
+
+
+def _gram(view: ColumnView, block: Matrix, scale: Array) -> tuple[Array, Array | float]:
+    """The block's part of the rows' inner products and, where `ColumnView.finish` takes their means off, their sums."""
+    if view.name == RAW and isinstance(block, np.ndarray):
+        return gram_of(block, robust_centre(block)), 0.0
+    values, _ = recentred(view.curve(block), scale)
+    return dense(values @ values.T), 0.0 if view.floor is None else values.sum(axis=1)

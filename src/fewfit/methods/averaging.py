@@ -190,7 +190,5 @@ def moments(posterior: Posterior, stack: Array) -> tuple[Array, Array]:
     centred = (stack - posterior.centres[..., None]).mT
     squares = (centred @ posterior.vectors) ** 2
     away = np.maximum(np.einsum("vrf,vrf->vr", centred, centred) - squares.sum(axis=-1), 0)
-    variances = posterior.variances
-    return centred @ posterior.coefs, squares @ variances[:, :-2] + away[..., None] * variances[:, -2:-1] + variances[
-        :, -1:
-    ]
+    per_square, per_distance, at_centre = np.split(posterior.variances, [-2, -1], axis=1)
+    return centred @ posterior.coefs, squares @ per_square + away[..., None] * per_distance + at_centre

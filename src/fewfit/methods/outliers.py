@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices, Mask
+from fewfit.arrays import Array, Indices
+from fewfit.linalg.axes import centred_gram, descending_eigh
 
 # The more that the components take up of ordinary variation, the more a fault stands out in what is left.
 COMPONENT_SHARE = 0.7
@@ -57,7 +58,7 @@ def fit_screen(gram: Array, groups: Indices) -> Screen:
         inner = gram[np.ix_(rows, rows)]
         codes = np.unique(groups[rows], return_inverse=True)[1]
         n_groups = int(codes.max()) + 1
-        values, vectors = _principal(_centred(inner, np.ones((1, len(rows)), dtype=bool))[0])
+        values, vectors = descending_eigh(centred_gram(inner))
         rank = int(np.count_nonzero(values > NEGLIGIBLE * values[0]))
         k = int(min(COMPONENT_SHARE * min(rank, n_groups - 1), MAX_COMPONENTS))
         held_out[rows] = _held_out_distances(inner, _folds(vectors[:, : max(k, 1)], codes), k)
@@ -86,20 +87,6 @@ def distances(scores: Array, squared_lengths: Array, variances: Array) -> Array:
     return np.stack([(squares / variances / ranks).sum(axis=-1), residual], axis=-1)
 
 
-def _centred(gram: Array, training: Mask) -> Array:
-    """(n_folds, n, n): the inner products of all rows about each fold's training mean."""
-    weights = training / training.sum(axis=1, keepdims=True)
-    with_mean = weights @ gram
-    offsets = with_mean - np.vecdot(with_mean, weights)[:, None] / 2
-    centred: Array = gram - offsets[:, :, None] - offsets[:, None, :]
-    return centred
-
-
-def _principal(gram: Array) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eigh(gram)
-    return values[..., ::-1], vectors[..., ::-1]
-
-
 def _folds(vectors: Array, codes: Indices) -> Indices:
     """Each row's fold. Equally odd groups are held out together, so that two like faults cannot vouch for each other.
 
@@ -114,8 +101,8 @@ def _folds(vectors: Array, codes: Indices) -> Indices:
 
 def _held_out_distances(gram: Array, folds: Indices, k: int) -> Array:
     training = folds != np.arange(folds.max() + 1)[:, None]
-    centred = _centred(gram, training)
-    values, vectors = _principal(centred * (training[:, :, None] & training[:, None, :]))
+    centred = centred_gram(gram, training)
+    values, vectors = descending_eigh(centred * (training[:, :, None] & training[:, None, :]))
     # An infinite eigenvalue drops a component that its fold lacks.
     values = np.where(values[:, :k] > NEGLIGIBLE * np.abs(values[:, :1]), values[:, :k], np.inf)
     rows = np.arange(len(gram))

@@ -9,7 +9,7 @@ from fewfit.arrays import Array, Indices, Matrix
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import column_moments
 from fewfit.linalg.products import combine_rows, multiply
-from fewfit.linalg.rows import row_keys
+from fewfit.linalg.replicates import fingerprints
 from fewfit.linalg.sketch import shift_of
 
 _N_FOLDS = 5
@@ -68,7 +68,7 @@ def _balanced_folds(X: Matrix, y: Array, groups: Indices) -> Indices:
     sizes = np.bincount(groups)
     keys = [np.bincount(groups, y) / sizes]
     if len(np.unique(keys[0])) < len(sizes):
-        keys.insert(0, np.bincount(groups, row_keys(X)) / sizes)
+        keys.insert(0, np.bincount(groups, fingerprints(X)) / sizes)
     return np.argsort(np.lexsort(keys))[groups] % _N_FOLDS
 
 
@@ -79,9 +79,8 @@ def _trust(predictions: Array, targets: Array, weights: Array) -> float:
     the rule far worse than the mean. So the prior gives even odds to 1 and to anywhere from 0 to 1.
     """
     slopes = np.linspace(0, 1, 21)
-    errors = weights @ targets**2 - slopes * (
-        2 * weights @ (targets * predictions) - slopes * (weights @ predictions**2)
-    )
+    total, overlap, size = weights @ targets**2, weights @ (targets * predictions), weights @ predictions**2
+    errors = total - 2 * slopes * overlap + slopes**2 * size
     if errors.min() <= 0:
         return float(slopes[errors.argmin()])
     posterior = (errors / errors.min()) ** (-weights.sum() / 2)

@@ -1,17 +1,15 @@
 """The fitted average behind both default models: views of X, each with the average of its candidates."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fewfit.arrays import Array, Matrix
-from fewfit.features.bands import cut_bands
 from fewfit.features.columns import ColumnSummary
 from fewfit.features.views import Views, choose_views, find_axes, is_wide, lift
 from fewfit.methods import averaging
 from fewfit.methods.averaging import Posterior
+from fewfit.methods.rule import Rule, merge
 
 # For its intervals a view keeps at most this many axes, and this many numbers.
 MOST_AXES, MOST_AXIS_VALUES = 20, 2**20
@@ -20,46 +18,16 @@ MOST_AXES, MOST_AXIS_VALUES = 20, 2**20
 class Mixture(NamedTuple):
     """A weighted average of linear models on views of X. It predicts the centred targets.
 
-    There is one posterior for each stack of `views`.
+    There is one posterior for each stack of `views`, and `rule` is their average in the form that is quickest to apply.
     """
 
     views: Views
     posteriors: list[Posterior]
+    rule: Rule
 
-    def predictor(self) -> Callable[[Array], Array]:
-        """A function from a block of rows to the (n_rows, n_targets) predictions."""
-        views, n_columns = self.views, len(self.views.columns)
-        coefs = [posterior.coefs * posterior.weights[:, None] for posterior in self.posteriors]
-        offset = sum(
-            np.einsum("vf,vft->t", one.centres, coef) for one, coef in zip(self.posteriors, coefs, strict=True)
-        )
-        # Linear views merge into one product. The coefficients of log ratios sum to zero, so need no row means.
-        linear, curved = np.zeros((len(views.live), coefs[0].shape[-1])), []
-        for view, (coef,) in zip(views.columns, coefs[:n_columns], strict=True):
-            if view.floor is None:
-                linear += coef * view.scale[:, None]
-            else:
-                curved.append((view, coef))
-        smooth = views.smoother()
-
-        def predict(block: Array) -> Array:
-            total: Array = block @ linear - offset
-            for view, coef in curved:
-                total += view.curve(block) @ coef
-            if smooth is not None:
-                cuts = cut_bands(smooth @ block.T, views.bands, views.floor)
-                for (values, lengths), coef in zip(cuts, coefs[n_columns:], strict=True):
-                    total += (coef.mT @ values / lengths).sum(axis=0).T
-            return total
-
-        return predict
-
-    def describer(self) -> Callable[[Array], Array]:
-        """A function from a block of rows to (n_rows, n_targets, 2): each prediction, and its scale."""
-        return partial(self._describe, self.views.smoother())
-
-    def _describe(self, smooth: Matrix | None, block: Array) -> Array:
-        parts = map(averaging.moments, self.posteriors, self.views.stacks(smooth, block))
+    def describe(self, block: Array) -> Array:
+        """(n_rows, n_targets, 2): each prediction for a block of rows, and its scale."""
+        parts = map(averaging.moments, self.posteriors, self.views.stacks(block))
         means, variances = map(np.concatenate, zip(*parts, strict=True))
         weights = np.concatenate([posterior.weights for posterior in self.posteriors])[:, None]
         # Through the product with zeros, a NaN shows even in a column that no view reads.
@@ -106,4 +74,4 @@ def fit_mixture(X: Matrix, Y: Array, summary: ColumnSummary, spectra: bool, clas
                 coefs, vectors = np.split(lifted[None], [len(totals)], axis=-1)
                 posterior = posterior._replace(centres=centre[None], coefs=coefs, vectors=vectors)
         posteriors.append(posterior)
-    return Mixture(kept, posteriors), covariance
+    return Mixture(kept, posteriors, merge(kept, posteriors)), covariance

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewfit.arrays import Array
-from fewfit.estimators.mixture import Mixture
-from fewfit.features.bands import N_KNOTS
+from fewfit.methods.mixture import Mixture
 
 
 class ViewWeight(NamedTuple):
@@ -60,22 +59,5 @@ def explain(mixture: Mixture, target: int, means: Array, spreads: Array) -> Expl
 
     views = sorted((ViewWeight(*view, weight) for view, weight in by_view.items() if weight), key=lambda v: -v.weight)
     treatments = dict(sorted((pair for pair in by_treatment.items() if pair[1]), key=lambda pair: -pair[1]))
-    slopes = _slopes(mixture, target, means)
+    slopes = mixture.rule.gradient(means)[:, target]
     return Explanation(treatments, views, attention * live, slopes, slopes * spreads)
-
-
-def _slopes(mixture: Mixture, target: int, means: Array) -> Array:
-    views = mixture.views
-    coefs = [one.coefs[..., target] * one.weights[:, None, target] for one in mixture.posteriors]
-    slopes = np.zeros(len(means))
-    for view, (coef,) in zip(views.columns, coefs, strict=False):
-        slopes += coef * view.scale / (1 if view.floor is None else np.maximum(means - view.floor, 0) + view.cushion)
-    smooth = views.smoother()
-    if smooth is not None:
-        # Central differences at each knot, with a step that is tiny beside any band that matters.
-        steps = views.floor * np.hstack([np.eye(N_KNOTS), -np.eye(N_KNOTS)])
-        stacks = views.band_stacks((smooth @ (means - means[views.live].mean()))[:, None] + steps)
-        moved = sum(np.einsum("vf,vfr->r", *pair) for pair in zip(coefs[len(views.columns) :], stacks, strict=True))
-        up, down = np.split(moved, 2)
-        slopes += smooth.T @ (up - down) / (2 * views.floor)
-    return slopes
