@@ -43,7 +43,7 @@ def product_length(X: Matrix) -> int:
     It is long enough that the product outweighs adding it up, and short enough to stay a small part of X.
     """
     short, long = sorted(X.shape)
-    return int(min(max(4 * BLOCK_SIZE // short, 2 * short), long // 12))
+    return int(min(max(4 * BLOCK_SIZE // short, 2 * short), long // (12 if X.dtype.itemsize >= 8 else 24)))
 
 
 def dense(part: Matrix) -> Array:
