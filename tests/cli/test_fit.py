@@ -117,14 +117,52 @@ def test_the_default_model_fits_from_two_samples(run, meat, n):
     assert np.isfinite(run("predict m meat.csv").csv["prediction"]).all()
 
 
-def test_numeric_codes_are_classes_only_where_that_is_plain(run, meat):
-    meat.assign(lean=(meat["fat"] < 15) * 1, grade=np.digitize(meat["fat"], [10, 25]))[:10].to_csv(
-        "coded.csv", index=False
-    )
-    assert run("fit coded.csv -t lean --json").json["classes"] == ["0", "1"]
-    assert run("fit coded.csv -t lean --numbers --json").json["task"] == "regression"
-    run("fit coded.csv -t grade", fails="add --classes")
-    assert run("fit coded.csv -t grade --classes --json").json["classes"] == ["0", "1", "2"]
+@pytest.mark.parametrize(
+    ("name", "n_codes", "options", "task"),
+    [
+        ("lean", 2, "", "classification"),
+        ("lean", 2, "--numbers", "regression"),
+        ("breed", 3, "", "classification"),
+        ("tumour_type", 4, "", "classification"),
+        ("egg_count", 3, "", "regression"),
+        ("firmness", 5, "", "regression"),
+        ("firmness", 5, "--classes", "classification"),
+    ],
+)
+def test_numeric_codes_are_classes_or_amounts_and_the_user_is_told(run, meat, name, n_codes, options, task):
+    meat[:10].assign(**{name: np.arange(10) % n_codes}).to_csv("coded.csv", index=False)
+    result = run(f"fit coded.csv -t {name} --json {options}")
+    assert result.json["task"] == task
+    assert (f"took the {n_codes} values" in result.err) == (not options)
+
+
+@pytest.mark.parametrize(
+    ("typed", "classes"),
+    [
+        (["Lean", "lean", "Lean", "fat", "FAT", "fat", "?"], ["Lean", "fat"]),
+        (["AA", "Aa", "aa"] * 2, ["AA", "Aa", "aa"]),
+    ],
+)
+def test_classes_are_one_where_only_their_typing_differs(run, meat, typed, classes):
+    meat[: len(typed)].assign(kind=typed).to_csv("typed.csv", index=False)
+    assert run("fit typed.csv -t kind --json").json["classes"] == classes
+
+
+@pytest.mark.parametrize("ids", ["{sample}_{scan}", "tube {sample} rep{scan}", "scan{row}"])
+def test_replicates_with_ids_of_their_own_are_held_out_together(run, rng, ids):
+    X = np.repeat(rng.normal(size=(10, 60)), 2, axis=0) + 0.01 * rng.normal(size=(20, 60))
+    frame = pd.DataFrame(X, columns=range(1100, 1160)).assign(y=np.repeat(rng.normal(size=10), 2))
+    frame.index = [ids.format(sample=row // 2, scan=row % 2 + 1, row=row) for row in range(20)]
+    frame.sample(frac=1, random_state=0).to_csv("pairs.csv", index_label="id")
+    result = run("fit pairs.csv -t y --method ridge --json")
+    assert (result.json["n_folds"], result.json["skill"]) == (10, "no better")
+    assert "apparent replicates" in result.err
+    assert run("fit pairs.csv -t y --method ridge --json --groups id").json["n_folds"] == 20
+
+
+def test_several_columns_are_excluded_at_once(run, rng):
+    pd.DataFrame(rng.normal(size=(8, 5)), columns=["ash", "oil", "length", "width", "y"]).to_csv("a.csv", index=False)
+    assert run("fit a.csv -t y --method ridge --exclude Ash,oil --json").json["n_features"] == 2
 
 
 def test_classes_of_one_sample_are_learnt_and_said_to_be_unchecked(run, meat):
@@ -177,6 +215,7 @@ def test_a_labs_own_files_go_to_a_report(run, shared):
     [
         ("", "name the column to predict with --target, such as 'water', 'fat'"),
         ("-t fta", "did you mean 'fat'?"),
+        ("-t fat --exclude watr", "did you mean 'water'?"),
         ("-t id", "holds the samples' ids"),
         ("-t fat --method lasso", "choose from fewshot, pls"),
         ("-t fat --method pls --components 40", "23"),

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import zarr
+from sklearn.pipeline import make_pipeline
 
 import fewfit
 from fewfit.io.bundled import tecator
@@ -101,7 +102,7 @@ def test_large_inputs_are_predicted_in_blocks_that_join_up(run, meat, expected, 
     np.save("X.npy", meat[SPECTRUM])
     zarr.save_array("X.zarr", meat[SPECTRUM].to_numpy())
     pd.concat([meat] * 3).to_csv("long.csv", index=False)
-    monkeypatch.setattr("fewfit.io.read.BLOCK_CELLS", 1000)
+    monkeypatch.setattr("fewfit.io.read.BLOCK_CELLS", 100)
     monkeypatch.setattr("fewfit.io.grid.BLOCK_CELLS", 1000)
     pd.testing.assert_frame_equal(run("predict m long.csv").csv, pd.concat([expected] * 3, ignore_index=True))
     for name in ("X.npy", "X.zarr"):
@@ -123,3 +124,39 @@ def test_an_array_on_disk_is_fitted_and_predicted_without_being_loaded(run, rng,
     np.testing.assert_allclose(
         run("predict m X.npy").csv["prediction"], fewfit.PLS(3).fit(X[known], y[known]).predict(X)
     )
+
+
+@pytest.mark.parametrize("targets", ["fat", ["fat", "water"]], ids=["one", "two"])
+@pytest.mark.parametrize(
+    "model",
+    [fewfit.PLS(3), make_pipeline(fewfit.SNV(), fewfit.Ridge()), fewfit.FewShotRegressor()],
+    ids=["PLS", "pipeline", "default"],
+)
+def test_any_regressor_saved_in_python_gives_what_it_can(run, meat, model, targets):
+    fewfit.save(model.fit(meat[SPECTRUM[::-1]], meat[targets]), "m")
+    result, is_complete = run("predict m meat.csv"), hasattr(model, "flag_outliers")
+    np.testing.assert_allclose(result.csv.filter(like="prediction").squeeze(), model.predict(meat))
+    assert (result.csv.filter(regex="lower|upper|outlier").notna() == is_complete).all(axis=None)
+    assert ("left blank" in result.err) != is_complete
+
+
+def test_a_transformer_is_no_model_to_predict_with(run, meat):
+    fewfit.save(fewfit.SNV().fit(meat[SPECTRUM]), "m")
+    run("predict m meat.csv", fails="m: this SNV is no fitted predictor")
+
+
+def test_rows_are_chosen_by_id(run, expected):
+    assert list(run("predict m meat.csv --where id=meat-002").csv["prediction"]) == [expected["prediction"][1]]
+
+
+@pytest.mark.parametrize("names", [["length", "time"], ["length", "width", "depth", "weight", "time"]], ids=len)
+def test_a_few_named_features_are_found_whatever_became_of_the_target(run, rng, names):
+    frame = pd.DataFrame(rng.normal(size=(9, len(names))), [*"abcdefgh", "price"], names).rename_axis("id")
+    frame.assign(price=frame["time"]).to_csv("old.csv")
+    run("fit old.csv -t price --method ols -o m")
+    for new in (frame, frame.iloc[:, ::-1], frame.assign(price=[*range(8), "pending"]), frame[:1]):
+        new.to_csv("new.csv")
+        np.testing.assert_allclose(run("predict m new.csv").csv["prediction"], new["time"])
+    frame.to_csv("new.csv")
+    assert len(run("select new.csv -n 3").csv) == 3
+    assert len(run("cluster new.csv").csv) == 9

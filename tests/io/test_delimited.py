@@ -154,3 +154,55 @@ def test_limits_are_named(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 10)
     with pytest.raises(ValueError, match="past the limit of 10 "):
         read_table(save(tmp_path / "a.csv", rows()))
+
+
+CELLS = [
+    "1",
+    "2.5",
+    "2,5",
+    "-1e3",
+    " 4 ",
+    "",
+    " ",
+    "NA",
+    "n.d.",
+    "True",
+    "inf",
+    "1_0",
+    "007",
+    "9" * 20,
+    "x",
+    "#",
+    '"3"',
+]
+
+
+@quick
+@given(
+    seed=st.integers(0, 10**6),
+    odd=st.lists(st.sampled_from(CELLS), max_size=3),
+    change=st.sampled_from([None, None, "short", "long", "both", "empty", "column"]),
+    decimal=st.sampled_from(".,"),
+)
+def test_the_fast_way_to_parse_means_the_same_as_the_careful_one(tmp_path, monkeypatch, seed, odd, change, decimal):
+    rng = np.random.default_rng(seed)
+    cells = [[f"S{row}", *rng.random(4).round(4).tolist(), "kind"] for row in range(40)]
+    for cell in odd:
+        column = rng.integers(6)
+        for row in range(16, 32) if change == "column" else [rng.integers(16, 40)]:
+            cells[row][column] = cell
+    cells[20] = {"short": cells[20][:-1], "both": cells[20][:3], "empty": [""] * 6}.get(change, cells[20])
+    cells[21] += [1.0] * 3 * (change in ("long", "both"))
+    path = save(tmp_path / "a.csv", [["id", 400, 410, 420, 430, "note"], *cells], separator=";", decimal=decimal)
+
+    def outcome(widest):
+        with monkeypatch.context() as patch:
+            patch.setattr("fewfit.io.grid.BLOCK_CELLS", 1)
+            patch.setattr(delimited, "_WIDEST_CLEAN", widest)
+            try:
+                table = read_table(path)
+            except ValueError as error:
+                return str(error)
+        return str(table.X.tolist()), list(table.ids), table.columns.to_csv(), table.warnings
+
+    assert outcome(widest=6) == outcome(widest=0)

@@ -3,7 +3,8 @@ import pytest
 from table_files import FAT, IDS, LABELS, X, assert_is_the_set, rows, save
 
 from fewfit import read_table
-from fewfit.io.labels import replicate_groups, suspected_missing_code, target
+from fewfit.io.groups import replicate_groups
+from fewfit.io.labels import suspected_missing_code, target
 
 SPECTRA = [[row[0], *row[2:]] for row in rows()]
 ASSAYS = [row[:2] for row in rows()]
@@ -89,7 +90,11 @@ def test_classes_keep_their_names(tmp_path, classes):
     assert y[known].tolist() == classes
 
 
-@pytest.mark.parametrize("cells", [["<0,1", "1,5", "2"], ["1", "2", "lost", "3"], ["1,5 g", "2 g", "3 g"]], ids=str)
+@pytest.mark.parametrize(
+    "cells",
+    [["<0,1", "1,5", "2"], ["1", "2", "lost", "3"], ["1,5 g", "2 g", "3 g"], [*"1234123412", "x"]],
+    ids=str,
+)
 def test_amounts_are_not_read_as_classes(tmp_path, cells):
     with pytest.raises(ValueError, match=r"column 'y', sample 'S.*--missing"):
         column(tmp_path, cells)
@@ -115,3 +120,34 @@ def test_a_label_file_may_repeat_the_spectra(tmp_path):
     table = labelled(tmp_path, [["id", "fat", *LABELS], *rows()[1:]], [["id", *LABELS], *SPECTRA[1:]])
     assert_is_the_set(table)
     assert list(table.columns) == ["fat"]
+
+
+def test_a_few_amounts_among_many_placeholders_are_not_read_as_classes(tmp_path):
+    cells = ["1,5", "2,25", *["pending"] * 5]
+    with pytest.raises(ValueError, match="sample 'S2': 'pending' is not a clear number"):
+        column(tmp_path, cells)
+    y, known = column(tmp_path, cells, missing="pending")
+    assert y[known].tolist() == [1.5, 2.25]
+
+
+def test_a_bad_label_is_blamed_on_the_file_that_holds_it(tmp_path):
+    with pytest.raises(ValueError, match=r"y\.csv, column 'fat', sample 'S6': '<0\.1'"):
+        target(labelled(tmp_path, [*ASSAYS[:-1], ["S6", "<0.1"]]), "fat")
+
+
+def test_labels_are_joined_by_another_column_where_their_own_ids_match_nothing(tmp_path):
+    assays = [["id", "fat", "tube"], *([f"L{row}", FAT[row], IDS[row]] for row in reversed(range(6)))]
+    table = labelled(tmp_path, assays)
+    assert_is_the_set(table)
+    assert "by its column 'tube'" in table.warnings[0]
+
+
+@pytest.mark.parametrize("mark", ["_{}", " rep{}", " ({})", "-0{}"])
+def test_scans_with_replicate_marks_find_their_samples_labels(tmp_path, mark):
+    scans = [[name + mark.format(scan), *x] for name, *x in SPECTRA[1:] for scan in (1, 2)]
+    table = labelled(tmp_path, ASSAYS, [SPECTRA[0], *scans])
+    assert (table["fat"].tolist(), list(table.ids)) == (np.repeat(FAT, 2).tolist(), np.repeat(IDS, 2).tolist())
+
+
+def test_labels_may_have_their_samples_in_columns(tmp_path):
+    assert_is_the_set(labelled(tmp_path, list(zip(*ASSAYS, strict=True)), exclude="fat"))

@@ -56,7 +56,7 @@ def test_a_series_matrix_keeps_its_characteristics(tmp_path):
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.npy", "a.zarr"])
 def test_streaming_gives_the_rows_of_the_whole(tmp_path, monkeypatch, rng, name):
     monkeypatch.setattr(grid, "BLOCK_CELLS", 320)
-    monkeypatch.setattr(read, "BLOCK_CELLS", 320)
+    monkeypatch.setattr(read, "BLOCK_CELLS", 40)
     values = rng.random((81, 12))
     values[40, 3] = -999
     frame = pd.DataFrame(values, columns=LABELS).assign(fat=rng.random(81))

@@ -107,3 +107,15 @@ def test_names_choose_features_but_never_the_target(tmp_path):
 def test_a_feature_is_not_handed_out_as_a_target(tmp_path):
     with pytest.raises(ValueError, match=r"'b' was read as a feature.*exclude"):
         read_table(saved(tmp_path, {}, ["a", "b"]))["b"]
+
+
+@pytest.mark.parametrize("name", ["nO", "SET", "NO"])
+def test_a_symbol_among_the_features_is_no_bookkeeping(tmp_path, name):
+    names = [*GENES[:5], name, *GENES[5:]]
+    assert list(read_table(saved(tmp_path, {"id": IDS, "REP": [1, 2] * 3}, names)).features) == names
+
+
+def test_assays_in_capitals_or_with_units_stay_out_of_X(tmp_path):
+    names = [f"{gene}{copy}" for gene in GENES for copy in "ABC"]
+    path = saved(tmp_path, {"id": IDS, "ADF": FAT, "NDF": FAT, "fat": FAT}, names, {"BMI (kg/m2)": FAT})
+    assert list(read_table(path, exclude="fat").features) == names

@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
 
 import fewfit
 from fewfit.io.table import numbered
@@ -81,3 +83,11 @@ def test_a_ranking_tells_real_differences_from_noise_and_says_who_could_not_run(
     tied = {standing.method: standing.within_noise_of_best for standing in standings}
     assert tied == {"two": True, "also two": True, "none": False, "baseline": False}
     assert "too many" in refusals["many"]
+
+
+def test_treating_scans_once_gives_the_errors_of_treating_them_in_each_fold():
+    meat = tecator().take(slice(12))
+    for steps in ([fewfit.SNV()], [fewfit.SNV(), fewfit.SavitzkyGolay(derivative=1), fewfit.MSC()]):
+        model = make_pipeline(*steps, fewfit.PLS(2))
+        expected = cross_val_predict(model, meat.X, meat["fat"], cv=12)
+        np.testing.assert_allclose(held_out(model, Samples(meat.X, meat["fat"], meat.ids)).predictions, expected)

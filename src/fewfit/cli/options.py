@@ -59,24 +59,23 @@ class Layout:
     features: Annotated[
         list[str] | None, option("--features", metavar="LIST", help="Names or ranges, as in 1100-1800,age.")
     ] = None
-    exclude: Annotated[list[str] | None, option("--exclude", metavar="NAME", help="A column that is no feature.")] = (
-        None
-    )
+    exclude: Annotated[list[str] | None, option("--exclude", metavar="LIST", help="Columns to leave out.")] = None
     where: Annotated[list[str] | None, option("--where", metavar="NAME=VALUE", help="Use only these rows.")] = None
 
-    def stream(self, path: Path, featurizer: str | None) -> "Iterator[Table]":
-        """Successive blocks of the file's rows."""
+    def stream(self, path: Path, ignore: tuple[str, ...], featurizer: str | None) -> "Iterator[Table]":
+        """Successive blocks of the file's rows, whatever the columns to `ignore` hold."""
         from fewfit.io.conditions import rows_where
         from fewfit.io.read import stream_tables
 
-        return rows_where(stream_tables(path, **self._options(), featurizer=featurizer), self.where or ())
+        blocks = stream_tables(path, **self._options(), ignore=ignore, featurizer=featurizer)
+        return rows_where(blocks, self.where or ())
 
     def _options(self, reserved: Sequence[str | None] = ()) -> dict[str, Any]:
         from fewfit.io.conditions import parsed
 
         options = {name: value for name, value in asdict(self).items() if value is not None}
-        names = [*reserved, *options.get("exclude", ()), *dict(parsed(options.pop("where", ())))]
-        return options | {"exclude": [name for name in names if name is not None]}
+        names = [*filter(None, reserved), *options.get("exclude", ()), *dict(parsed(options.pop("where", ())))]
+        return options | {"exclude": [*names, *(part for name in names if "," in name for part in name.split(","))]}
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,17 @@ class Reading(Layout):
 
         (table,) = rows_where([read_table(path, **self._options(reserved))], self.where or ())
         warn(*table.warnings)
+        column_names(table, self.exclude)  # Refuses a misspelt name, which would leave its column among the features.
         return table
+
+
+def column_names(table: "Table", typed: Sequence[str] | None) -> list[str]:
+    """The columns that an option names, as the table spells them. A comma parts names, unless a column's holds it."""
+    from fewfit.io.table import plain
+
+    whole = set(map(plain, table.columns))
+    names = [part for name in typed or () for part in ([name] if plain(name) in whole else name.split(","))]
+    return [table.column_name(name) for name in names]
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @reads_data
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `fewfit fit`.")],
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, as `fewfit fit` writes.")],
     data: Data,
     reading: Layout,
     output: CsvOutput = None,
@@ -37,11 +37,13 @@ def predict(
 
     check_outputs([output], [model, data])
     calibration = load_calibration(model)
+    if not calibration.has_screens:
+        warn(f"{model}: what this estimator cannot give is left blank; `fewfit fit` adds intervals and outlier flags")
     counts: Counter[str] = Counter()
 
     def blocks() -> "Iterator[pd.DataFrame]":
         told: set[str] = set()
-        for block in reading.stream(data, calibration.featurizer):
+        for block in reading.stream(data, tuple(calibration.models), calibration.featurizer):
             table = on_features_of(calibration, block)
             warn(*(warning for warning in table.warnings if warning not in told))
             told.update(table.warnings)

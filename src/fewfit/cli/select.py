@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from fewfit.cli.console import tell, warn
-from fewfit.cli.options import CsvOutput, Data, Reading, option, reads_data
+from fewfit.cli.options import CsvOutput, Data, Reading, column_names, option, reads_data
 from fewfit.cli.output import check_outputs, write_csv
 from fewfit.report.text import counted
 
@@ -40,7 +40,7 @@ def select(
         raise ValueError(f"{reading.labels}: name the column that holds the labels with --target")
     table = reading.read(data, target or ())
     pool = sample_pool(table)
-    known, warnings = already_labelled(table, pool.ids, target or (), labelled or ())
+    known, warnings = already_labelled(table, pool.ids, column_names(table, target), labelled or ())
     warn(*pool.warnings, *warnings)
     if n > len(pool.ids) - len(known):
         raise ValueError(f"{data}: {n} samples cannot be chosen from {len(pool.ids) - len(known)} unlabelled ones")

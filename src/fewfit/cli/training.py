@@ -1,11 +1,10 @@
 """The steps that `fit` and `compare` share: read the labelled samples, and say what was taken for what."""
 
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fewfit.cli.console import aligned, show, tell, warn
-from fewfit.cli.options import Reading
+from fewfit.cli.options import Reading, column_names
 
 if TYPE_CHECKING:
     from fewfit.io.table import Table
@@ -32,15 +31,11 @@ def read_training(
 ) -> Training:
     """Read the samples and print the columns' roles, as a message if the result is to be JSON."""
     from fewfit.io.description import roles, unused_columns
-    from fewfit.io.table import plain
     from fewfit.io.training import training_samples
 
-    # A comma parts two names, unless a column's own name holds it.
-    parts = {name: name.split(",") for name in targets or ()}
-    table = reading.read(data, [*parts, *chain(*parts.values()), groups])
-    whole = set(map(plain, table.columns))
-    names = [part for name in parts for part in ([name] if plain(name) in whole else parts[name])]
-    sets, kept = training_samples(table, names or [_only_target(table, data)], groups, classes, keep_labels)
+    table = reading.read(data, [*(targets or ()), groups])
+    names = column_names(table, targets) or [_only_target(table, data)]
+    sets, kept = training_samples(table, names, groups, classes, keep_labels)
     warn(*kept.warnings)
     rows = roles(table, sets, kept.features, groups)
     (tell if json else show)(*aligned(rows, left=(0, 1)))

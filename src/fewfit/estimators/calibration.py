@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from fewfit.arrays import Array, Indices, Mask, Matrix
+from fewfit.estimators.inputs import as_matrix
 from fewfit.estimators.labels import match_features
-from fewfit.estimators.outlier_screen import OutlierScreen
+from fewfit.linalg.subset import select
 
 _MOST_QUANTILES = 1000
 
@@ -32,6 +33,8 @@ class ErrorSpread:
 
     def half_width(self, coverage: float) -> float:
         """A new error falls below the k-th smallest of n with probability k / (n + 1), whatever their distribution."""
+        if not 0 < coverage < 1:
+            raise ValueError(f"coverage must lie between 0 and 1, as 0.9 does, but is {coverage}")
         level = coverage * (self.n_groups + 1) / self.n_groups
         if level <= 1:
             return float(np.quantile(self.quantiles, level, method="interpolated_inverted_cdf"))
@@ -42,11 +45,15 @@ class ErrorSpread:
 
 @dataclass(frozen=True, eq=False)
 class TargetModel:
-    """The fitted model of one target. `spread` is None for classes, and where the model has its own intervals."""
+    """The fitted model of one target.
+
+    `spread` is None for classes, and where the model has its own intervals. `screen` is an `OutlierScreen`, or None
+    around a bare estimator that has none.
+    """
 
     target: str
     model: Any
-    screen: OutlierScreen
+    screen: Any
     spread: ErrorSpread | None = None
 
     @property
@@ -57,6 +64,10 @@ class TargetModel:
     def has_classes(self) -> bool:
         return hasattr(self.model, "classes_")
 
+    @property
+    def has_intervals(self) -> bool:
+        return self.spread is not None or hasattr(self.estimator, "predict_interval")
+
     def treated(self, X: Matrix) -> Matrix:
         """X after the preprocessing."""
         return self.model[:-1].transform(X) if hasattr(self.model, "steps") else X
@@ -64,10 +75,8 @@ class TargetModel:
     def predict_interval(self, X: Matrix, coverage: float = 0.9) -> Array:
         if self.has_classes:
             raise ValueError(f"{self.target} is a class, which has probabilities and no interval")
-        if not 0 < coverage < 1:
-            raise ValueError(f"coverage must lie between 0 and 1, as 0.9 does, but is {coverage}")
         if self.spread is None:
-            return np.asarray(self.model.predict_interval(X, coverage=coverage))
+            return np.asarray(self.estimator.predict_interval(self.treated(X), coverage=coverage))
         return self.spread.around(np.asarray(self.model.predict(X)), coverage)
 
 
@@ -94,6 +103,10 @@ class Calibration:
     used: Indices
     featurizer: str | None = None
 
+    @property
+    def has_screens(self) -> bool:
+        return all(each.screen is not None for each in self.models.values())
+
     def predict(self, X: Matrix) -> Array:
         """Predictions of shape (n_samples,)."""
         X = self.inputs(X)
@@ -118,12 +131,11 @@ class Calibration:
 
     def inputs(self, X: Matrix) -> Matrix:
         """The columns of X that the models use, shape (n_samples, n_used)."""
-        if hasattr(X, "columns"):
-            has_labels = not str(self.features[0]).startswith("#") and list(X.columns) != list(range(X.shape[1]))
-            X = (X.iloc[:, match_features(self.features[self.used], X.columns)] if has_labels else X).to_numpy()
-        if len(self.used) < len(self.features) and np.shape(X)[1:] == self.features.shape:
-            return np.asarray(X)[:, self.used]
-        return X
+        # A frame made from a bare array is labelled 0, 1, 2 and so on, and a file without a header "#1", "#2".
+        by_label = hasattr(X, "columns") and list(X.columns) != list(range(X.shape[1])) and self.features[0] != "#1"
+        X = as_matrix(X.iloc[:, match_features(self.features[self.used], X.columns)] if by_label else X)
+        has_unused = len(self.used) < len(self.features) == X.shape[1]
+        return select(X, columns=self.used) if has_unused else X
 
 
 def final_step(model: Any) -> Any:

@@ -35,7 +35,8 @@ def _meeting(table: Table, conditions: Sequence[str]) -> Mask:
     """The rows that have, in each column named, one of the values named for it."""
     matches: dict[str, Mask] = {}
     for name, value in parsed(conditions):
-        column = table.columns[table.column_name(name)]
+        spelling = table.column_name(name)
+        column = table.columns.get(spelling, pd.Series(table.ids, name=spelling))
         if column.dtype.kind == "f":
             equal = column.isin(numbers_in([value]))
         else:

@@ -11,7 +11,6 @@ from itertools import chain, islice
 from pathlib import Path
 from statistics import median
 
-import clevercsv
 import numpy as np
 from charset_normalizer import from_bytes
 
@@ -20,22 +19,31 @@ from fewfit.io.limits import MAX_COLUMNS, MAX_LINE, check_expansion, damage_name
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _CHUNK = 1 << 20
+# pandas spends so long on each column that wider tables are faster parsed as one long column.
+_WIDEST_CLEAN = 500
 
 
 def delimited_grid(path: Path) -> Grid:
     with damage_named(path, "text table"):
         encoding, n_rows = _survey(path)
         separator = _separator(_lines(path, encoding))
-        records = partial(_records, path, encoding, separator)
-        head = head_of([cell.strip() for cell in record.split("\n")] for record in records())
+        records = partial(_records, path=path, separator=separator)
+        head = head_of([cell.strip() for cell in text.split("\n")] for _, text in records(_lines(path, encoding)))
 
     def blocks(body: Body) -> Iterator[Cells]:
-        rows = (
-            (row, text) for row, text in enumerate(records(), 1) if row > body.start and text and not text.isspace()
-        )
         with damage_named(path, "text table"):
-            while block := list(islice(rows, body.block_rows)):
-                yield _parse(block, body)
+            lines = _lines(path, encoding)
+            n_done = len(list(islice(records(lines), body.start)))
+            while ahead := list(islice(lines, body.block_rows)):
+                cells = _parse_clean(ahead, n_done + 1, separator, body)
+                if cells is None:
+                    # Blank lines and quoted line breaks are made up for, since only the last block may be short.
+                    filled = (record for record in records(chain(ahead, lines), n_done + 1) if record[1].strip())
+                    if not (block := list(islice(filled, body.block_rows))):
+                        return
+                    cells = _parse(block, body)
+                n_done = int(cells.rows[-1])
+                yield cells
 
     note = f"{encoding.replace('_', '-')} text, separated by {_SEPARATORS[separator]}"
     return Grid(str(path), head, n_rows, blocks, separator, (note,))
@@ -51,7 +59,7 @@ def _survey(path: Path) -> tuple[str, int]:
     with _open(path) as file:
         while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
             n_bytes += len(chunk)
-            n_lines += chunk.count(b"\n") or chunk.count(b"\r")
+            n_lines += np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) or chunk.count(b"\r")
             check_expansion(n_bytes, os.lseek(file.fileno(), 0, os.SEEK_CUR), path)  # Against the part read so far.
             if not sample and not chunk.isascii():
                 sample = chunk + b"\n" * (len(chunk) % 2)  # UTF-16 needs whole pairs of bytes.
@@ -62,15 +70,23 @@ def _survey(path: Path) -> tuple[str, int]:
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
+    return chain.from_iterable(_runs_of_lines(path, encoding))
+
+
+def _runs_of_lines(path: Path, encoding: str) -> Iterator[list[str]]:
+    n_done = 0
     with io.TextIOWrapper(_open(path), encoding) as file:
-        for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
-            if "\0" in line:
-                raise ValueError(
-                    f"{path}, line {number}: it holds binary data, so this is no text table, or is damaged"
-                )
-            if len(line) == MAX_LINE:
-                raise ValueError(f"{path}, line {number}: it is past the limit of {MAX_LINE:,} characters")
-            yield line.lstrip("\ufeff").rstrip("\n\x1a")
+        while text := file.read(_CHUNK // 8) + file.readline(MAX_LINE):
+            # Files that were pasted together bring their byte-order marks along, and DOS ends a file with ^Z.
+            lines = text.replace("\ufeff", "").rstrip("\x1a").split("\n")
+            lines = lines[:-1] if text.endswith("\n") else lines
+            if "\0" in text:
+                number = n_done + text.count("\n", 0, text.index("\0")) + 1
+                raise ValueError(f"{path}, line {number}: it holds binary data, so is no text table, or is damaged")
+            n_done += len(lines)
+            if len(lines[-1]) >= MAX_LINE:
+                raise ValueError(f"{path}, line {n_done}: it is past the limit of {MAX_LINE:,} characters")
+            yield lines
 
 
 def _separator(lines: Iterator[str]) -> str:
@@ -93,22 +109,25 @@ def _separator(lines: Iterator[str]) -> str:
         pieces = text.split()
         n_numbers = sum(bool(re.fullmatch(r"[+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?", piece)) for piece in pieces)
         return " " if len(pieces) > 1.5 * len(sample) and (2 * n_numbers > len(pieces) or not candidates) else ","
-    dialect = clevercsv.Detector().detect(text, delimiters=candidates) if len(candidates) > 1 else None
+    if len(candidates) == 1:
+        return candidates[0]
+    import clevercsv  # Slower to import than most files are to read.
+
+    dialect = clevercsv.Detector().detect(text, delimiters=candidates)
     return dialect.delimiter if dialect and dialect.delimiter else candidates[0]
 
 
-def _records(path: Path, encoding: str, separator: str) -> Iterator[str]:
-    """Each row with its quotes resolved, and a line feed between cells: no cell is split off until it must be."""
-    lines = _lines(path, encoding)
+def _records(lines: Iterator[str], start: int = 1, *, path: Path, separator: str) -> Iterator[tuple[int, str]]:
+    """Each row's number, and its text with quotes resolved and a line feed between cells, which are split off later."""
     if separator == " ":
         lines = (" ".join(line.removeprefix("# ").split()) for line in lines)
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines, start):
         if number == 1 and re.match('"?sep=', line):
             line = ""
         if len(line) > MAX_COLUMNS and line.count(separator) > MAX_COLUMNS:
             raise ValueError(f"{path}, row {number}: it is past the limit of {MAX_COLUMNS:,} columns")
         if '"' not in line:
-            yield line.replace(separator, "\n")
+            yield number, line.replace(separator, "\n")
             continue
         # Quotes are mostly around an id at the start. The csv module reads that far, and on if a quote is left open.
         end = line.rfind('"') + 1
@@ -116,11 +135,32 @@ def _records(path: Path, encoding: str, separator: str) -> Iterator[str]:
         reader = csv.reader(pieces, delimiter=separator, skipinitialspace=True)
         cells = next(reader)
         if reader.line_num == 1:
-            yield "\n".join(cells) + line[end:].replace(separator, "\n")
+            yield number, "\n".join(cells) + line[end:].replace(separator, "\n")
         elif "\0" in cells[-1] or any(len(re.findall(rf"[{separator}]-?\d", cell)) > 10 for cell in cells):
             raise ValueError(f"{path}, row {number}: a quotation mark is opened and not closed")
         else:
-            yield "\n".join(cells)
+            yield number, "\n".join(cells)
+
+
+def _parse_clean(lines: list[str], start: int, separator: str, body: Body) -> Cells | None:
+    """What `_parse` would give, but faster, or None unless each line is a whole row with plain numbers in the span."""
+    if separator == " " or not body.span or body.width > _WIDEST_CLEAN or b'"' in (text := "\n".join(lines).encode()):
+        return None
+    # pandas refuses a row that is longer than the first, so if the count is right then none is shorter.
+    n_separators = np.count_nonzero(np.frombuffer(text, np.uint8) == ord(separator))
+    if lines[0].count(separator) != body.width - 1 or n_separators != len(lines) * (body.width - 1):
+        return None
+    edges = [column for column in range(body.width) if column not in body.span]
+    frame = body.notation.plain_table(text, separator, edges)
+    if frame is None or len(frame) != len(lines):
+        return None
+    numbers = np.empty(frame.shape, order="F")
+    for column, values in islice(frame.items(), body.span.start, body.span.stop):
+        numbers[:, column] = values.to_numpy()
+    if np.isnan(numbers[:, body.span.start]).any() and not all(line.replace(separator, "").strip() for line in lines):
+        return None  # An empty row is no sample.
+    texts = {column: frame[column].to_numpy(dtype=object, na_value="") for column in edges}
+    return parse_cells(numbers, texts, body, range(start, start + len(lines)))
 
 
 def _parse(block: list[tuple[int, str]], body: Body) -> Cells:
@@ -145,9 +185,11 @@ def _parse(block: list[tuple[int, str]], body: Body) -> Cells:
 
     numbers = np.empty((len(rows), body.width))
     columns = [*range(before), *range(body.span.stop, body.width)]
-    values = body.notation.plain_numbers("\n".join([*spans, ""])) if spans else None
-    if values is not None:
-        numbers[:, before : body.span.stop] = values.reshape(len(rows), -1)
+    # pandas parses one long column several times faster than the same cells in thousands of columns.
+    # Its first cell is a stand-in, since pandas takes the column count from it, and a blank has none.
+    values = body.notation.plain_table("\n".join(["NA", *spans, ""]).encode(), ";")
+    if spans and values is not None:
+        numbers[:, before : body.span.stop] = values.to_numpy()[1:].reshape(len(rows), -1)
     elif spans:
         columns += body.span
         edges = [edge + span.split("\n") for edge, span in zip(edges, spans, strict=True)]

@@ -10,7 +10,9 @@ from fewfit.io.notation import Notation, spelt
 from fewfit.io.table import text_array
 
 BLOCK_CELLS = 500_000
+FEWEST_BLOCK_ROWS = 16
 HEAD_ROWS = 400
+_HEAD_CELLS, _FEWEST_HEAD_ROWS = 40_000, 5
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Body:
 
     @property
     def block_rows(self) -> int:
-        return max(16, BLOCK_CELLS // max(self.width, 20))
+        return max(FEWEST_BLOCK_ROWS, BLOCK_CELLS // max(self.width, 20))
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def head_of(rows: Iterable[list[str]]) -> list[list[str]]:
         if any(row) and not row[0].startswith("!"):
             n_cells += len(row) - row.count("")
             n_counted += 1
-        if n_counted >= HEAD_ROWS or len(head) >= 10 * HEAD_ROWS or (n_cells > 40_000 and n_counted >= 5):
+        enough = _FEWEST_HEAD_ROWS if n_cells > _HEAD_CELLS else HEAD_ROWS
+        if n_counted >= enough or len(head) >= 10 * HEAD_ROWS:
             break
     return head
 

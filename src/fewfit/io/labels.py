@@ -1,4 +1,4 @@
-"""Reference values: joining them to samples by id, and reading them as targets and groups."""
+"""Reference values: joining them to samples by id, and reading them as targets."""
 
 import re
 from collections.abc import Callable
@@ -7,16 +7,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Indices, Mask
+from fewfit.arrays import Array, Mask
+from fewfit.io.groups import without_replicate_marks
 from fewfit.io.notation import spelt
 from fewfit.io.table import Table, listed, numbers_in, plain, text_array
 
+# A table of labels with more columns than this is a copy of the data.
+MOST_ASSAYS = 100
 _MISSING_CODES = (0, -1, -9, -99, -999, -9999, 999, 9999, 99999)
+_CODE_DEVIATIONS = 3
+_NUMBER, _AMOUNT = r"-?\d+(?:[.,]\d+)?", r"[<>≤≥~$€£(]? ?-?\d[\d., ]*\D{0,12}"
+_FEWEST_WHOLE_AMOUNTS = 4
 _EXTENSION = re.compile(r"\.(?:csv|txt|tsv|dpt|asc|dat|spc|j?dx|jcm|png|jpe?g|tiff?|bmp|gif|webp|cel)(?:\.gz)?$")
 
 
-def target(table: Table, name: str) -> tuple[Array, Mask]:
-    """Column `name` as labels.
+def target(table: Table, name: str, classes: bool | None = None) -> tuple[Array, Mask]:
+    """Column `name` as labels. Unless they are said to be `classes`, words among amounts are an error.
 
     Returns
     -------
@@ -25,45 +31,40 @@ def target(table: Table, name: str) -> tuple[Array, Mask]:
     """
     values = table[name]
     labelled = ~pd.isna(values)
-    place = f"{table.source}, column {table.column_name(name)!r}"
     if not labelled.any():
-        raise ValueError(f"{place}: it has no values")
+        raise ValueError(f"{table.place_of(name)}: it has no values")
     if values.dtype.kind == "f":
         odd = np.isinf(values)
     else:
-        text = pd.Series(values[labelled], dtype=object).astype(str)
-        is_number = pd.to_numeric(text, errors="coerce").notna()
-        # Read as classes, amounts such as "<0.1" or "12.5 g" would give a model that is quietly meaningless.
-        amounts = text.str.fullmatch(r"[<>≤≥~$€£(]? ?-?\d[\d., ]*\D{0,12}")
-        if is_number.all():
-            return np.asarray(pd.to_numeric(pd.Series(values, dtype=object)), dtype=float), labelled
-        measured = 2 * amounts.sum() >= len(text) and (
-            2 * text.nunique() > len(text) or text.str.match(r"[<>]|-?\d+[.,]\d").any()
-        )
-        odd = np.zeros(len(values), dtype=bool)
-        odd[labelled] = ~is_number if measured else False
-        values = values.astype(object)
-        values[~labelled] = None
+        values = np.where(labelled, values.astype(object), np.array(None))
+        numbers = np.asarray(pd.to_numeric(values, errors="coerce"), dtype=float)
+        odd = labelled & np.isnan(numbers)
+        if not odd.any():
+            return numbers, labelled
+        if classes or not _are_amounts(text := pd.Series(values[labelled], dtype=str)):
+            return values, labelled
+        # With decimal commas the numbers are unread too, but they are not what is at fault.
+        words = odd.copy()
+        words[labelled] &= ~text.str.fullmatch(_NUMBER).to_numpy(dtype=bool)
+        odd = words if words.any() else odd
     if odd.any():
         row = np.argmax(odd)
         raise ValueError(
-            f"{place}, sample {str(table.ids[row])!r}: {str(values[row])[:40]!r} is not a clear number; correct it, "
-            "or declare it with --missing to leave the sample unlabelled"
+            f"{table.place_of(name)}, sample {str(table.ids[row])!r}: {str(values[row])[:40]!r} is not a clear number; "
+            "correct it, or declare it with --missing to leave the sample unlabelled"
         )
     return values, labelled
 
 
-def replicate_groups(table: Table, column: str | None = None) -> Indices | None:
-    """A code for each row, shared by rows linked through their id or `column`; None if every row stands alone."""
-    codes = pd.factorize(table.ids)[0] if table.id_column else np.arange(len(table.ids))
-    if column is not None and (name := table.column_name(column)) in table.columns:
-        from scipy.sparse import coo_array, csgraph  # Slow to import, and only needed here.
-
-        groups = pd.factorize(table.columns[name])[0]
-        rows, n_rows = np.flatnonzero(groups >= 0), len(codes)
-        links = coo_array((np.ones(len(rows)), (codes[rows], n_rows + groups[rows])), shape=(2 * n_rows, 2 * n_rows))
-        codes = pd.factorize(csgraph.connected_components(links, directed=False)[1][codes])[0]
-    return np.asarray(codes) if codes.max(initial=-1) + 1 < len(codes) else None
+def _are_amounts(text: pd.Series) -> bool:
+    """Whether text is measurements such as "<0.1" or "12.5 g", which as classes would give a meaningless model."""
+    distinct = text.drop_duplicates()
+    has_decimals = distinct.str.match(r"[<>]|-?\d+[.,]\d").any()
+    if 2 * text.str.fullmatch(_AMOUNT).sum() >= len(text) and (has_decimals or 2 * len(distinct) > len(text)):
+        return True
+    # Most cells may say "pending", while most of the different ones are numbers.
+    n_numbers = distinct.str.fullmatch(_NUMBER).sum()
+    return bool(2 * n_numbers > len(distinct) and (has_decimals or n_numbers >= _FEWEST_WHOLE_AMOUNTS))
 
 
 def suspected_missing_code(y: Array) -> float | None:
@@ -72,13 +73,15 @@ def suspected_missing_code(y: Array) -> float | None:
         return None
     distinct = np.unique(y[~np.isnan(y)])
     for code, others in ((distinct[:1], distinct[1:]), (distinct[-1:], distinct[:-1])):
-        if len(others) >= 3 and code[0] in _MISSING_CODES and np.abs(others - code).min() > 3 * others.std(ddof=1):
+        could_be_code = len(others) >= 3 and code[0] in _MISSING_CODES
+        if could_be_code and np.abs(others - code).min() > _CODE_DEVIATIONS * others.std(ddof=1):
             return float(code[0])
     return None
 
 
 def joined(table: Table, labels: Table, by_position: bool = True) -> Table:
     """`table` with the columns of `labels`, matched by id or, where one of them has no ids, by position."""
+    table, labels = _with_ids_in_common(table, labels)
     keys, label_keys = _best_keys(table, labels)
     found = pd.Index(label_keys).unique().get_indexer(keys) >= 0
     warnings = list(labels.warnings)
@@ -105,10 +108,29 @@ def joined(table: Table, labels: Table, by_position: bool = True) -> Table:
 
     incoming = set(map(plain, values.columns))
     kept = table.columns[[name for name in table.columns if plain(name) not in incoming]]
-    table = replace(table, columns=pd.concat([kept, values.reset_index(drop=True)], axis=1))
+    origins = table.origins | dict.fromkeys(values.columns, labels.source)
+    table = replace(table, columns=pd.concat([kept, values.reset_index(drop=True)], axis=1), origins=origins)
     if labels.id_column and not table.id_column:
         table = replace(table, ids=labels.ids if keys is label_keys else table.ids, id_column=labels.id_column)
     return table.noted(f"{listed(values.columns)} joined from {labels.source}", warnings=warnings)
+
+
+def _with_ids_in_common(table: Table, labels: Table) -> tuple[Table, Table]:
+    """Where no id matches, try the labels' other columns of text, and then the scans' ids without replicate marks."""
+
+    def match(scans: Table, assays: Table) -> bool:
+        return len(_best_keys(scans, assays)[1]) > 0
+
+    if not table.id_column or match(table, labels):
+        return table, labels
+    for name, column in labels.columns.select_dtypes(exclude="number").items():
+        if match(table, rekeyed := replace(labels, ids=text_array(map(spelt, column)), id_column=name)):
+            return table.noted(warnings=[f"{labels.source}: joined by its column {name!r}"]), rekeyed
+    samples = replace(table, ids=without_replicate_marks(table.ids))
+    if labels.id_column and match(samples, labels):
+        warning = f"{table.source}: ids such as {table.ids[0]!r} were taken for scans of {samples.ids[0]!r}"
+        return samples.noted(warnings=[warning]), labels
+    return table, labels
 
 
 def _loose(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import median_low
 
 import numpy as np
@@ -35,7 +36,7 @@ class Layout:
     body: Body
     notes: tuple[str, ...]
 
-    @property
+    @cached_property
     def first_column(self) -> int:
         return int(np.argmax((self.sample != "").any(axis=0)))
 

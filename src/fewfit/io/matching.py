@@ -8,7 +8,7 @@ import pandas as pd
 
 from fewfit.estimators.labels import match_features
 from fewfit.io.names import axis_labels, axis_values
-from fewfit.io.table import Table, text_array
+from fewfit.io.table import Table, are_unlabelled, text_array
 
 
 def matched(table: Table, known: Iterable[object], owner: str = "the model") -> Table:
@@ -20,7 +20,7 @@ def matched(table: Table, known: Iterable[object], owner: str = "the model") -> 
     if (known := list(known)) == table.features.tolist():
         return table
     wanted = text_array(known)
-    if _unlabelled(wanted) or _unlabelled(table.features):
+    if are_unlabelled(wanted) or are_unlabelled(table.features):
         if len(wanted) != len(table.features):
             raise ValueError(
                 f"{table.source}: it has {len(table.features):,} features and {owner} has {len(wanted):,}, "
@@ -53,8 +53,3 @@ def matched(table: Table, known: Iterable[object], owner: str = "the model") -> 
         X[:, feature] = column
     columns = others.drop(columns=[offered[position] for position in positions[~in_X]])
     return replace(table, X=X, features=wanted, columns=columns)
-
-
-def _unlabelled(features: Iterable[str]) -> bool:
-    labels = list(features)
-    return bool(labels) and all(label[:1] == "#" and label[1:].isdigit() for label in labels)

@@ -10,40 +10,13 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Mask
+from fewfit.io.table import text_array
 
 BLANKS = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>"])
 # These can also be the names of classes, so they mean "missing" only among numbers.
-_GAPS = frozenset(
-    [
-        "na",
-        "n.a.",
-        "n.a",
-        "nd",
-        "n.d.",
-        "n.d",
-        "n/d",
-        "nan",
-        "-nan",
-        "null",
-        "none",
-        "missing",
-        "-",
-        "--",
-        "---",
-        "–",
-        "—",
-        ".",
-        "?",
-        "#n/a",
-        "#nv",
-        "#div/0!",
-        "#value!",
-        "#num!",
-        "#ref!",
-        "#name?",
-        "#null!",
-    ]
-) | {blank.casefold() for blank in BLANKS}
+_GAP_WORDS = "na n.a. n.a nd n.d. n.d n/d -nan none missing - -- --- – — . ?"
+_SPREADSHEET_ERRORS = "#nv #div/0! #value! #num! #ref! #name? #null!"
+_GAPS = {word.casefold() for word in (*BLANKS, *_GAP_WORDS.split(), *_SPREADSHEET_ERRORS.split())}
 
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?", re.ASCII)
@@ -78,40 +51,44 @@ class Notation:
 
     def numbers(self, cells: Array) -> tuple[Array, Mask]:
         """The values of an array of text, and where its words are."""
-        flat = cells.ravel()
-        dotted = (
-            flat if self.decimal == "." else np.array([c.replace(".", "_").replace(",", ".") for c in flat], object)
-        )
+        # Ids and names are by far the commonest words, and are told at a glance.
+        spelt_out = _GAPS | {"inf", "infinity", *(code.casefold() for code in self.missing)}
+        at_a_glance = [cell[:1].isalpha() and cell.casefold() not in spelt_out for cell in cells.ravel().tolist()]
+        words, values = np.array(at_a_glance, dtype=bool).reshape(cells.shape), np.full(cells.shape, np.nan)
+        rest = ~words
+        values[rest], words[rest] = self._parsed(cells[rest])
+        return values, words
+
+    def _parsed(self, cells: Array) -> tuple[Array, Mask]:
+        dotted = cells if self.decimal == "." else text_array(c.replace(".", "_").replace(",", ".") for c in cells)
         values = np.array(pd.to_numeric(dotted, errors="coerce"), dtype=float)
         words = np.isnan(values)
-        codes, distinct = pd.factorize(flat[words])
+        codes, distinct = pd.factorize(cells[words])
         parsed = [self.number(cell) for cell in distinct]
         values[words] = np.array(parsed, dtype=float)[codes]
         words[words] = np.array([value is None for value in parsed], dtype=bool)[codes]
-        return values.reshape(cells.shape), words.reshape(cells.shape)
+        return values, words
 
-    def plain_numbers(self, lines: str) -> Array | None:
-        """One value for each line, or None unless all are plain numbers or blanks.
-
-        pandas parses one long column several times faster than the same cells in thousands of columns.
-        """
-        if ";" in lines:
-            return None
+    def plain_table(self, lines: bytes, separator: str, text_columns: Iterable[int] = ()) -> pd.DataFrame | None:
+        """Unquoted lines, parsed by pandas. None unless all but the `text_columns` are plain numbers or blanks."""
+        converters = dict.fromkeys(text_columns, str.strip)
         try:
-            column = pd.read_csv(
-                io.BytesIO(lines.encode()),
-                sep=";",
-                names=[0],
-                dtype=float,
+            frame = pd.read_csv(
+                io.BytesIO(lines),
+                sep=separator,
+                header=None,
+                converters=converters,
                 decimal=self.decimal,
                 quoting=QUOTE_NONE,
                 skip_blank_lines=False,
                 keep_default_na=False,
                 na_values=list(BLANKS),
+                low_memory=False,
             )
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
-        return np.asarray(column[0])
+        is_plain = all(dtype.kind in "fiu" or column in converters for column, dtype in enumerate(frame.dtypes))
+        return frame if is_plain else None
 
 
 def evident_decimal(cells: Iterable[str]) -> str | None:

@@ -15,6 +15,8 @@ class Options:
     header_row: int | None = None
     decimal: str | None = None
     missing: tuple[str, ...] = ()
+    # Columns that are no features if they are there. Unlike `exclude`, these are no clue to the layout.
+    ignore: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

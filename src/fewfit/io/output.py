@@ -1,6 +1,7 @@
 """Writing results without harming what is already on disk, or whoever opens them."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,9 @@ from typing import BinaryIO
 import pandas as pd
 
 # Text that a spreadsheet would run, also after it splits the cell at a semicolon or tab. Signed numbers are harmless.
-_FORMULA = r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])(?![+-]\d+\.?\d*$)"
+_FORMULA = re.compile(r"(^|[;\t\n])(?=[\s\"]*[=+\-@])(?![+-]\d+\.?\d*$)")
+_NEEDS_QUOTES = re.compile(r'[,"\n]')
+_SPECIAL = re.compile(r'[=+\-@,"\r\n]')
 
 
 @contextmanager
@@ -49,15 +52,22 @@ def refuse_overwrite(output: str | os.PathLike[str] | None, inputs: Iterable[str
 
 
 def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
-    """`frame` as CSV, with a quote mark before any text that a spreadsheet would take for a formula."""
-    safe = frame.copy(deep=False)
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = _defused(frame[name])
-    safe.columns = _defused(frame.columns.to_series())
-    return str(safe.to_csv(index=False, header=header, lineterminator="\n"))
+    """`frame` as CSV, with a quote mark before any text that a spreadsheet would take for a formula.
+
+    Numbers get 12 significant digits. Formatting a whole column at once is several times faster than pandas' writer.
+    """
+    rows = zip(*(_cells(column) for _, column in frame.items()), strict=True)
+    lines = [",".join(_cells(frame.columns.to_series()))] if header else []
+    return "\n".join([*lines, *map(",".join, rows), ""])
 
 
-def _defused(cells: pd.Series) -> pd.Series:
-    # The CSV writer quotes a cell for a line feed but not for a lone carriage return, which also ends a row.
-    text = cells.astype("string[python]").str.replace("\r", "\n")
-    return text.str.replace(_FORMULA, r"\1'", regex=True)
+def _cells(column: pd.Series) -> list[str]:
+    if column.dtype.kind == "f":
+        return ("%.12g\n" * len(column) % tuple(column.tolist())).replace("nan", "").splitlines()
+    cells = list(map(str, column.to_numpy(dtype=object, na_value="")))
+    return list(map(_defused, cells)) if _SPECIAL.search("".join(cells)) else cells
+
+
+def _defused(cell: str) -> str:
+    cell = _FORMULA.sub(r"\1'", cell.replace("\r", "\n"))
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell

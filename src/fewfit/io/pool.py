@@ -1,13 +1,15 @@
 """A table as a pool of samples, one row each, to choose from or to cluster."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Indices, Matrix
-from fewfit.io.table import Table, listed
+from fewfit.io.names import is_bookkeeping
+from fewfit.io.table import Table, listed, text_array
 from fewfit.io.training import usable, without_missing_codes
 from fewfit.linalg.subset import select
 
@@ -20,6 +22,10 @@ class Pool(NamedTuple):
 
 def sample_pool(table: Table) -> Pool:
     """Each sample's mean scan, on the complete features, without the empty scans."""
+    if not len(table.features):  # With no target named, a few columns of numbers are read as reference values.
+        numbers = table.columns.select_dtypes("number")
+        names = [name for name in numbers if not is_bookkeeping(name)]
+        table = replace(table, X=numbers[names].to_numpy(), features=text_array(names))
     kept = usable(table)
     X, ids = select(table.X, np.flatnonzero(kept.rows), kept.features), table.ids[kept.rows]
     if table.id_column and len(set(ids)) < len(ids):

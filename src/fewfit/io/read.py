@@ -1,6 +1,7 @@
 """The way in for every file: choose its reader, then apply what the user said about it."""
 
 import errno
+import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -11,19 +12,19 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Matrix
+from fewfit.arrays import Matrix, as_slice
 from fewfit.io.delimited import delimited_grid
 from fewfit.io.folders import files_in, read_folder, stem_of
 from fewfit.io.geo import is_series_matrix, read_series_matrix
-from fewfit.io.grid import BLOCK_CELLS
+from fewfit.io.grid import BLOCK_CELLS, FEWEST_BLOCK_ROWS
 from fewfit.io.images import is_image_folder, read_images
 from fewfit.io.instruments import OPUS_MAGIC, read_jcamp, read_opus, read_spc
-from fewfit.io.labels import joined
+from fewfit.io.labels import MOST_ASSAYS, joined
 from fewfit.io.limits import check_cells
 from fewfit.io.notation import spelt
 from fewfit.io.options import Options
 from fewfit.io.roles import chosen, excluded
-from fewfit.io.table import Table, as_slice, listed, numbered, numbers_in, plain, text_array
+from fewfit.io.table import Table, are_unlabelled, listed, numbered, numbers_in, plain, text_array
 from fewfit.io.tabulate import tabulate
 from fewfit.io.typed import parquet_grid
 from fewfit.io.variables import read_mat, read_npy, read_npz, read_zarr
@@ -42,6 +43,8 @@ _READERS: dict[str, Reader] = {
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".txt", ".dat", ".dpt", ".asc", ".prn", ".xy", ".tab", ".gz")
+# An array needs no parsing, so it is streamed several of a text's blocks at a time.
+_USUAL_BLOCKS, _MOST_BLOCKS = 8, 64
 
 
 def read_table(
@@ -96,7 +99,7 @@ def read_table(
 
     reference = _read_labels(Path(labels), options)
     # An assay that both files hold is still an assay.
-    is_copy = len(reference.columns.columns) > 100
+    is_copy = len(reference.columns.columns) > MOST_ASSAYS
     assays = [] if wanted or is_copy else [name for name in reference.columns if not name[0].isdigit()]
     table = next(_tables(Path(path), replace(options, exclude=(*options.exclude, *assays)), featurizer, Path(labels)))
     return joined(table, reference)
@@ -168,9 +171,9 @@ def _unmasked_tables(
 
 def _block_rows(X: Matrix) -> int:
     """How many rows to stream at once: whole Zarr chunks, since each is decoded whole, unless they are vast."""
-    chunk = getattr(X, "chunks", (16,))[0]
-    n_rows = max(1, BLOCK_CELLS // X.shape[1])
-    return int(min(-(-n_rows // chunk) * chunk, max(1, 64 * BLOCK_CELLS // X.shape[1])))
+    chunk = getattr(X, "chunks", (FEWEST_BLOCK_ROWS,))[0]
+    usual, most = (max(1, n_blocks * BLOCK_CELLS // X.shape[1]) for n_blocks in (_USUAL_BLOCKS, _MOST_BLOCKS))
+    return int(min(math.ceil(usual / chunk) * chunk, most))
 
 
 def _starts_with(path: Path, *signatures: bytes) -> bool:
@@ -216,7 +219,7 @@ def _with_roles(table: Table, options: Options) -> Table:
     aside = excluded(labels, options.exclude)
     keep = ~aside
     if options.features is not None:
-        axis = np.array([label.lstrip("#") for label in labels], dtype=float) if labels[0] == "#1" else table.axis
+        axis = np.arange(1.0, len(labels) + 1) if are_unlabelled(labels) else table.axis
         keep &= chosen(options.features, labels, np.full(len(labels), np.nan) if axis is None else axis, table.source)
     if keep.all():
         return table
@@ -247,4 +250,6 @@ def _read_labels(path: Path, options: Options) -> Table:
     table = next(_tables(path, options.for_labels()))
     if options.id_column and plain(options.id_column) in map(plain, table.columns):
         return next(_tables(path, replace(options.for_labels(), id_column=options.id_column)))
+    if excluded(table.ids.tolist(), options.exclude).any() and not excluded([*table.columns], options.exclude).any():
+        return next(_tables(path, replace(options.for_labels(), transpose=True)))
     return table

@@ -10,6 +10,8 @@ from fewfit.io.grid import Cells, Grid, stacked
 from fewfit.io.layout import Layout
 from fewfit.io.names import is_summary
 
+_NAMES_COMPARED = 50
+
 
 def data_blocks(grid: Grid, layout: Layout, skipped: list[str]) -> Iterator[Cells]:
     """The body's blocks with only their data. Each row left out is described in `skipped`."""
@@ -32,13 +34,18 @@ def _asides(cells: Cells, layout: Layout) -> Mask:
     """Comments, and the header where it comes again because files were pasted together."""
     column = layout.first_column
     aside = np.zeros(len(cells.rows), dtype=bool)
-    for row in np.flatnonzero(cells.words[:, column] & np.isnan(cells.numbers).all(axis=1)):
-        aside[row] = bool(re.match(r"[#!*](?!\d+$)", cells.texts[column][row]))
+    # The last column that should hold numbers clears nearly every row at once.
+    probe = cells.numbers[:, layout.body.span[-1] if layout.body.span else column]
+    for row in np.flatnonzero(cells.words[:, column] & np.isnan(probe)):
+        aside[row] = bool(re.match(r"[#!*](?!\d+$)", cells.texts[column][row]) and np.isnan(cells.numbers[row]).all())
     if layout.names:
-        numbers, words = layout.body.notation.numbers(np.array(layout.names[column:][:50], dtype=object))
+        numbers, words = layout.body.notation.numbers(np.array(layout.names[column:][:_NAMES_COMPARED], dtype=object))
         compared = slice(column, column + len(numbers))
-        alike = np.isclose(cells.numbers[:, compared], numbers, rtol=1e-12, atol=0, equal_nan=True).all(axis=1)
-        for row in np.flatnonzero(alike & (cells.words[:, compared] == words).all(axis=1)):
+        rows = np.flatnonzero((cells.words[:, compared] == words).all(axis=1))
+        for place in (slice(-1, None), slice(None)):  # Again one column first.
+            found = cells.numbers[:, compared][:, place][rows]
+            rows = rows[np.isclose(found, numbers[place], rtol=1e-12, atol=0, equal_nan=True).all(axis=1)]
+        for row in rows:
             aside[row] |= not words[0] or cells.texts[column][row] == layout.names[column]
     return aside
 

@@ -24,6 +24,12 @@ from fewfit.io.options import Options
 from fewfit.io.table import find, numbered, plain, text_array
 
 _RANGE = re.compile(r"(-?\d+(?:\.\d+)?) *(?:-|–|:|\.\.|to) *(-?\d+(?:\.\d+)?) *(?:nm|cm-1)?")
+# From this many columns on, most names show what a feature's name looks like.
+_WIDE = 20
+# This many names with a part in common are a family of features.
+_FAMILY = 10
+_RARE = 0.15
+_ROWS_SEEN = 100
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ def assign_roles(headings: list[str], cells: Cells, options: Options, source: st
     n_numbers, n_words = (~np.isnan(cells.numbers)).sum(axis=0), cells.words.sum(axis=0)
     numeric, filled = n_numbers > n_words, n_numbers + n_words > 0
     named = np.array([bool(name) for name in headings]) if headings else _inside(filled)
-    free = ~excluded(names, options.exclude)
+    free = ~excluded(names, options.exclude + options.ignore)
 
     axis = axis_values(headings, decimal) if headings else np.full(width, np.nan)
     n_axis = np.count_nonzero(~np.isnan(axis))
@@ -124,10 +130,9 @@ def _id_column(
         return find(options.id_column, names, source)
     n_rows = len(cells.rows)
     columns = [column for column in _edges(len(names)) if eligible[column]]
-    n_distinct = {column: len(set(cells.text(column))) for column in columns}
-    # "Sample" may head the kind of material, beside the true ids.
+    # "Sample" may head the kind of material, beside the true ids, so a column with few different values ranks last.
     ranked = [
-        (n_distinct[column] < min(n_rows, max(3, n_rows / 10)), rank, column)
+        (len(set(cells.text(column))) < min(n_rows, max(3, n_rows / 10)), rank, column)
         for column in columns
         if (rank := id_rank(names[column])) is not None and (free[column] or plain(names[column]) != "name")
     ]
@@ -137,69 +142,80 @@ def _id_column(
     columns = [
         c for c in columns if free[c] and (not headings or is_index(headings[c]) or not is_bookkeeping(names[c]))
     ]
-    for column in columns:
-        text = cells.text(column)[:100]
-        coded = all(re.search(r"\d", cell) for cell in text) and n_distinct[column] >= max(2, n_rows / 10)
-        dated = re.fullmatch(r"\d+([-/.])\w+\1\d+(?:[ T].*)?|\d+:\d\d.*", text[0])
-        if (
-            2 * cells.words[:, column].sum() > n_rows
-            and column in columns[:3]
-            and not dated
-            and (coded or 2 * n_distinct[column] > n_rows)
-        ):
+    for column in columns[:3]:
+        if 2 * cells.words[:, column].sum() > n_rows and _are_text_ids(cells.text(column)):
             return column
     if not columns or (cells.words[:, : columns[0]] | ~np.isnan(cells.numbers[:, : columns[0]])).any():
         return None
+
     first, values = columns[0], cells.numbers[:, columns[0]]
     if headings and (is_index(headings[first]) or (names[first] == "X" and is_counter(values))):
         return first
     if not is_whole(values) or n_rows < 4:
         return None
-    wide = len(names) >= 20 or not eligible[first + 1 :].any()
-    serial = n_distinct[first] == n_rows or (n_distinct[first] >= max(5, n_rows / 5) and (np.diff(values) >= 0).all())
-    among_fractions = not is_whole(np.nan_to_num(cells.numbers[:100, first + 1 :]))
-    return (
-        first
-        if (is_counter(values) and (wide or not headings or names[first][1:].isalpha()))
-        or (wide and serial and among_fractions)
-        else None
-    )
+    is_wide = len(names) >= _WIDE or not eligible[first + 1 :].any()
+    if is_counter(values) and (is_wide or not headings or names[first][1:].isalpha()):
+        return first
+    among_fractions = not is_whole(np.nan_to_num(cells.numbers[:_ROWS_SEEN, first + 1 :]))
+    return first if is_wide and among_fractions and _are_serial(values) else None
+
+
+def _are_text_ids(text: Array) -> bool:
+    """Whether text is mostly distinct, or codes with digits that are repeated only a few times, and no dates."""
+    n_distinct = len(set(text))
+    coded = all(re.search(r"\d", cell) for cell in text[:_ROWS_SEEN]) and n_distinct >= max(2, len(text) / 10)
+    dated = re.fullmatch(r"\d+([-/.])\w+\1\d+(?:[ T].*)?|\d+:\d\d.*", text[0])
+    return not dated and (coded or 2 * n_distinct > len(text))
+
+
+def _are_serial(values: Array) -> bool:
+    """Whether whole numbers are distinct, or rise with a few repeats each."""
+    n_distinct = len(np.unique(values))
+    return n_distinct == len(values) or bool(n_distinct >= max(5, len(values) / 5) and (np.diff(values) >= 0).all())
 
 
 def _measurements(headings: list[str], cells: Cells, candidates: Mask, numeric: Mask) -> Mask:
     """The candidates less bookkeeping and, in a wide table, less the columns at its sides that are unlike the rest."""
+    is_wide = candidates.sum() >= _WIDE
+    kept, odd = candidates.copy(), np.zeros_like(candidates)
     for column in _edges(len(headings)):
-        candidates[column] &= not is_bookkeeping(headings[column])
-    if candidates.sum() < 20:
-        return candidates
-    values = np.nan_to_num(cells.numbers[:100])
-    odd = ~candidates
-    endings = Counter(name.partition("_")[2] for name in headings if "_" in name)
-    # Assays are named by words, among symbols such as TP53 or probes with a common ending.
-    words = [name if endings[name.partition("_")[2]] < 10 else "" for name in headings]
-    for trait in ([name[:1].islower() for name in words], [name[1:2].islower() for name in words]):
-        odd |= _if_rare(np.array(trait or [False] * len(odd)), candidates)
-    # Whole numbers among fractions are indices or classes; a heading on the right would have said so.
-    whole = (values == np.round(values)).all(axis=0) & (values != values[0]).any(axis=0)
-    odd |= _if_rare(whole, candidates) & (np.arange(len(odd)) < (EDGE if headings else len(odd)))
-    # Numbered families, such as V1 to V700, leave little doubt that a column outside them is something else.
-    stems = [re.sub(r"\d+", "0", name) for name in headings]
-    sizes = Counter(stems)
-    strays = np.array([sizes[stem] < 10 for stem in stems] or [False]) & candidates
-    if strays.sum() <= min(EDGE, candidates.sum() / 2):
-        odd |= strays
+        name = headings[column]
+        odd[column] = is_bookkeeping(name)
+        # The gene SET and the descriptor nO are features where they lie among others, as time is among a few factors.
+        may_be_feature = (len(name) <= 3 and name[1:].isupper()) if is_wide else plain(name) == "time"
+        kept[column] &= may_be_feature or not odd[column]
+    if kept.sum() < _WIDE:
+        return kept
 
-    kept = candidates.copy()
+    unlike = _named_unlike(headings, kept) if headings else np.zeros_like(kept)
+    # Whole numbers among fractions are indices or classes; a heading on the right would have said so.
+    values = np.nan_to_num(cells.numbers[:_ROWS_SEEN])
+    whole = (values == np.round(values)).all(axis=0) & (values != values[0]).any(axis=0)
+    odd |= ~kept | unlike | (_if_rare(whole, kept) & (np.arange(len(odd)) < (EDGE if headings else len(odd))))
+    # Whatever lies between a side and plain metadata near it, such as text or the target, is metadata too.
+    metadata = ~numeric | (unlike & ~kept)
     for side in (slice(None), slice(None, None, -1)):
-        # Whatever lies between the side and a text column near it is metadata too.
-        texts = np.flatnonzero(~numeric[side][: min(EDGE, len(odd) // 10)])
-        start = texts[-1] if len(texts) else 0
+        start = np.flatnonzero(metadata[side][: min(EDGE, len(odd) // 10)]).max(initial=0)
         kept[side][: start + np.argmin(odd[side][start:])] = False
     return kept
 
 
+def _named_unlike(headings: list[str], features: Mask) -> Mask:
+    """The columns whose names are of another style than most features' names."""
+    endings = Counter(name.partition("_")[2] for name in headings if "_" in name)
+    # Assays are named by words and units, among symbols such as TP53 or probes with a common ending.
+    words = [name if endings[name.partition("_")[2]] < _FAMILY else "" for name in headings]
+    traits = np.array([(name[:1].islower(), name[1:2].islower(), bool(re.search(r"[ %(\[]", name))) for name in words])
+    unlike: Mask = np.any([_if_rare(trait, features) for trait in traits.T], axis=0)
+    # Numbered families, such as V1 to V700, leave little doubt that a column outside them is something else.
+    stems = [re.sub(r"\d+", "0", name) for name in headings]
+    sizes = Counter(stems)
+    strays = np.array([sizes[stem] < _FAMILY for stem in stems])
+    return unlike | strays if (strays & features).sum() <= min(EDGE, features.sum() / 2) else unlike
+
+
 def _if_rare(trait: Mask, candidates: Mask) -> Mask:
-    return trait if trait[candidates].mean() <= 0.15 else np.zeros_like(trait)
+    return trait if trait[candidates].mean() <= _RARE else np.zeros_like(trait)
 
 
 def _are_assays(names: list[str]) -> bool:

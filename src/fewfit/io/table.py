@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Indices, Matrix
+from fewfit.arrays import Array, Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,8 @@ class Table:
         What the user should always be told, such as ids that found no label.
     missing : tuple of str
         Codes that `table[name]` turns into NaN.
+    origins : dict
+        The file or sheet that each joined column came from.
     """
 
     X: Matrix
@@ -47,6 +49,7 @@ class Table:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    origins: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.columns.shape[1] == 0:
@@ -65,7 +68,13 @@ class Table:
         names = list(dict.fromkeys([*self.columns.columns, *filter(None, [self.id_column])]))
         if plain(name) not in map(plain, names) and plain(name) in map(plain, self.features):
             raise ValueError(f"{self.source}: {name!r} was read as a feature; name it in `exclude` to keep it out of X")
-        return str(names[find(name, names, self.source)])
+        sources = " with ".join(dict.fromkeys([self.source, *self.origins.values()]))
+        return str(names[find(name, names, sources)])
+
+    def place_of(self, name: str) -> str:
+        """Where column `name` was read, for a message."""
+        spelling = self.column_name(name)
+        return f"{self.origins.get(spelling, self.source)}, column {spelling!r}"
 
     def __getitem__(self, name: str) -> Array:
         """One of the other columns, shape (n_samples,), with NaN for blanks and declared missing codes."""
@@ -93,11 +102,10 @@ def numbered(count: int, start: int = 1, prefix: str = "") -> Array:
     return np.strings.add(prefix, numbers) if prefix else numbers
 
 
-def as_slice(positions: Indices) -> slice | Indices:
-    """Ascending positions as a slice where they have no gaps, so that taking them copies nothing."""
-    return (
-        slice(positions[0], positions[-1] + 1) if len(positions) and np.ptp(positions) < len(positions) else positions
-    )
+def are_unlabelled(features: Iterable[str]) -> bool:
+    """Whether these are the labels "#1", "#2" and so on, which stand for positions."""
+    labels = list(features)
+    return bool(labels) and all(label[:1] == "#" and label[1:].isdigit() for label in labels)
 
 
 def numbers_in(codes: Sequence[str]) -> list[float]:

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Mask
+from fewfit.arrays import Array, Mask, as_slice
 from fewfit.io.grid import Cells, Grid, stacked
 from fewfit.io.layout import Layout, find_layout
 from fewfit.io.limits import check_cells
@@ -18,7 +18,7 @@ from fewfit.io.options import Options
 from fewfit.io.orientation import HEADING, is_long, samples_in_columns, turned
 from fewfit.io.remarks import data_blocks
 from fewfit.io.roles import Roles, assign_roles
-from fewfit.io.table import Table, as_slice, listed, numbered
+from fewfit.io.table import Table, listed, numbered
 
 
 def tabulate(grid: Grid, options: Options, stem: str, stream: bool = False) -> Iterator[Table]:

@@ -1,15 +1,18 @@
 """From a table as it was read to what a model can learn from: labelled rows, complete features, and groups."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from fewfit.arrays import Array, Indices, Mask
 from fewfit.io.description import is_spectral
-from fewfit.io.labels import replicate_groups, suspected_missing_code, target
-from fewfit.io.names import is_whole
+from fewfit.io.groups import apparent_replicates, linked, replicate_groups
+from fewfit.io.labels import suspected_missing_code, target
+from fewfit.io.names import is_counter, is_whole
+from fewfit.io.notation import spelt
 from fewfit.io.table import Table, listed, plain, text_array
 from fewfit.linalg.replicates import fingerprints
 from fewfit.linalg.subset import select
@@ -17,6 +20,12 @@ from fewfit.validation.gaps import gaps
 from fewfit.validation.samples import Samples
 
 _MOST_CODES = 10
+_CLASS_NAME = re.compile(
+    r"\b(?:y|target|class|label|group|type|kind|category|cluster|code|species|variety|cultivar|origin|diagnosis)(?:e?s)?\b"
+)
+_AMOUNT_NAME = re.compile(r"\b(?:rating|score|count|number|n|grade|level|stage|dose|age|day|week|severity|rank)s?\b")
+# Names without a word may differ by case on purpose, as the genotypes AA, Aa and AaBb do.
+_WORD = re.compile(r"([^\W\d])(?!\1)([^\W\d])(?!\2)[^\W\d]", re.IGNORECASE)
 _LARGEST_LABEL = 1e150
 # With fewer features equal rows may be chance, and among more rows a copy has little pull on the model.
 _FEWEST_FEATURES_FOR_COPIES, _MOST_SCANS_FOR_COPIES = 20, 10_000
@@ -61,7 +70,7 @@ def training_samples(
     groups : str, optional
         A column whose rows are held out together, as repeated ids always are.
     classes : bool, optional
-        Whether numeric labels are classes. By default only a pair of codes, such as 0 and 1, is.
+        Whether numeric labels are classes. By default only a few codes, such as 0 and 1, may be.
     keep_labels : bool
         Whether to keep labels that look like a missing code.
     """
@@ -79,6 +88,8 @@ def training_samples(
         X = select(table.X, rows, kept.features)
         samples = Samples(X, y[rows], table.ids[rows], None if codes is None else codes[rows], name)
         _require_variety(samples, table.source)
+        if codes is None and groups is None:
+            samples = replace(samples, groups=apparent_replicates(samples.ids, samples.y))
         sets.append(_with_copies_grouped(samples))
     return sets, Usable(kept.rows, kept.features, warnings + kept.warnings)
 
@@ -86,23 +97,36 @@ def training_samples(
 def _labels(
     table: Table, name: str, classes: bool | None, keep_labels: bool, warnings: list[str]
 ) -> tuple[Array, Mask]:
-    y, labelled = target(table, name)
+    y, labelled = target(table, name, classes)
+    place, values = table.place_of(name), y[labelled]
     if y.dtype.kind != "f":
-        if classes is False and labelled.any():
+        if classes is False:
             raise ValueError(
-                f"{table.source}: {name!r} holds text, such as {y[labelled][0]!r}, "
+                f"{place}: it holds text, such as {values[0]!r}, "
                 "so it can be predicted only as classes, by the default method or probit"
             )
-        return y, labelled
-    if classes is None and (classes := _are_class_codes(y[labelled], name, table.source)):
-        warnings.append(f"took the two values of {name!r} for classes; if they are amounts, add --numbers")
-    if np.abs(values := y[labelled]).max() > _LARGEST_LABEL:
-        raise ValueError(f"{table.source}: {name!r} holds values beyond {_LARGEST_LABEL:g}, which cannot be squared")
+        return _spelt_alike(y, name, warnings), labelled & (y != "?")
+    if np.abs(values).max() > _LARGEST_LABEL:
+        raise ValueError(f"{place}: it holds values beyond {_LARGEST_LABEL:g}, which cannot be squared")
+    if classes is None and (n_codes := _count_of_codes(values)):
+        classes = _stand_for_classes(name, n_codes)
+        taken, other, flag = ("classes", "amounts", "--numbers") if classes else ("amounts", "classes", "--classes")
+        warnings.append(f"took the {n_codes} values of {name!r} for {taken}; if they are {other}, add {flag}")
     if classes:
         if not is_whole(values) and 2 * len(np.unique(values)) > len(values):
-            raise ValueError(f"{table.source}: {name!r} holds amounts, which cannot be predicted as classes")
-        return text_array(f"{value:.15g}" for value in y), labelled
+            raise ValueError(f"{place}: it holds amounts, which cannot be predicted as classes")
+        return text_array(map(spelt, y)), labelled
     return y, labelled if keep_labels else without_missing_codes(table, name, warnings)
+
+
+def _spelt_alike(y: Array, name: str, warnings: list[str]) -> Array:
+    """Classes under their commonest spelling, where they differ only in case or spacing."""
+    usual: dict[str, str] = {}
+    spellings = (label for label, _ in Counter(y).most_common() if label and _WORD.search(label))
+    respelt = {label: first for label in spellings if (first := usual.setdefault(plain(label), label)) != label}
+    if respelt:
+        warnings.append(f"in {name!r}, took {listed(respelt)} for {listed(respelt.values())}")
+    return np.array([respelt.get(label, label) for label in y], dtype=object)
 
 
 def without_missing_codes(table: Table, name: str, warnings: list[str]) -> Mask:
@@ -119,18 +143,19 @@ def without_missing_codes(table: Table, name: str, warnings: list[str]) -> Mask:
     return labelled
 
 
-def _are_class_codes(y: Array, name: str, source: str) -> bool:
-    """Whether y is two codes. More codes could as well be amounts, and only the user can tell."""
+def _count_of_codes(y: Array) -> int:
+    """How many values y has if they could be codes for classes, such as 0, 1 and 2; otherwise 0."""
     values, counts = np.unique(y, return_counts=True)
-    if not 2 <= len(values) <= _MOST_CODES or counts.min() < 2:
-        return False
-    counting = values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-    if counting and len(values) > 2:
-        raise ValueError(
-            f"{source}: {name!r} holds only the whole numbers {values[0]:g} to {values[-1]:g}; "
-            "add --classes if they stand for classes, or --numbers if they are amounts"
-        )
-    return counting or values.tolist() == [-1, 1]
+    counting = is_counter(values) or values.tolist() == [-1, 1]
+    return len(values) if counting and 2 <= len(values) <= _MOST_CODES and counts.min() >= 2 else 0
+
+
+def _stand_for_classes(name: str, n_codes: int) -> bool:
+    """By the column's name. Failing that, few codes are classes, as which amounts too are predicted soundly."""
+    words = plain(name).replace("_", " ")
+    if n_codes == 2 or _CLASS_NAME.search(words):
+        return True
+    return n_codes == 3 and not _AMOUNT_NAME.search(words)
 
 
 def _with_copies_grouped(samples: Samples) -> Samples:
@@ -138,10 +163,7 @@ def _with_copies_grouped(samples: Samples) -> Samples:
     n_scans, n_features = samples.X.shape
     if n_features < _FEWEST_FEATURES_FOR_COPIES or n_scans > _MOST_SCANS_FOR_COPIES:
         return samples
-    links = Table(
-        samples.X, samples.units, text_array([]), pd.DataFrame({"scan": fingerprints(samples.X)}), id_column="group"
-    )
-    return replace(samples, groups=replicate_groups(links, "scan"))
+    return replace(samples, groups=linked(samples.units, fingerprints(samples.X)))
 
 
 def _require_variety(samples: Samples, source: str) -> None:

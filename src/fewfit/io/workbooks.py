@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fewfit.io.grid import Grid
-from fewfit.io.labels import joined
+from fewfit.io.labels import MOST_ASSAYS, joined
 from fewfit.io.options import Options
 from fewfit.io.table import Table, find, listed, plain
 from fewfit.io.tabulate import tabulate
@@ -28,7 +28,7 @@ def read_workbook(path: Path, options: Options) -> Table:
     others = [
         replace(other, missing=options.missing)
         for other in others
-        if other.columns.shape[1] <= 5 * _MANY and not _has_axis(other)
+        if other.columns.shape[1] <= MOST_ASSAYS and not _has_axis(other)
     ]
 
     table = next(tabulate(main, options, path.stem)).noted(f"sheet {name!r}")
@@ -46,9 +46,8 @@ def read_workbook(path: Path, options: Options) -> Table:
 
 
 def _has_axis(table: Table) -> bool:
-    return 2 * sum(name.replace(".", "").replace(",", "").isdigit() for name in table.columns) > len(
-        table.columns.columns
-    )
+    numeric = [name.replace(".", "").replace(",", "").isdigit() for name in table.columns]
+    return 2 * sum(numeric) > len(numeric)
 
 
 def _main_sheet(grids: dict[str, Grid], options: Options, source: str) -> str:

@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from fewfit.arrays import Array
+from fewfit.estimators.preprocessing import SNV, SavitzkyGolay
 from fewfit.validation.cross_validation import cross_validate
 from fewfit.validation.samples import Samples, means_by
 
@@ -47,7 +50,11 @@ def score(predictions: Array, samples: Samples, validation: Any = None) -> Score
 
 def held_out(model: Any, samples: Samples) -> Score:
     """Cross-validate `model` on the samples' folds."""
-    validation = cross_validate(model, samples.X, samples.y, cv=samples.folds, groups=samples.groups)
+    X = samples.X
+    # These treat each scan by itself, so one pass serves every fold, and the folds of a bare estimator are cheap.
+    while isinstance(model, Pipeline) and isinstance(model[0], SNV | SavitzkyGolay):
+        X, model = clone(model[0]).fit_transform(X), model[1:] if len(model) > 2 else model[1]
+    validation = cross_validate(model, X, samples.y, cv=samples.folds, groups=samples.groups)
     return score(validation.predictions, samples, validation)
 
 
