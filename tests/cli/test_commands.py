@@ -27,6 +27,12 @@ def test_help_imports_no_numerical_library():
     assert not re.search(r"\| +(numpy|pandas)$", result.stderr, re.MULTILINE)
 
 
+def test_inspect_imports_only_what_reading_needs(meat):
+    command = [sys.executable, "-X", "importtime", "-m", "fewfit", "inspect", "meat.csv"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "pandas" in imported and not re.search(r"\| +(scipy|sklearn|matplotlib|clevercsv)\b", imported)
+
+
 def test_a_fresh_interpreter_finds_every_class_in_a_model_file(run, meat):
     meat[:4].to_csv("few.csv", index=False)
     run("fit few.csv -t fat -o m")

@@ -7,9 +7,10 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import fewfit
+from fewfit.io.bundled import tecator
 from fewfit.io.table import numbered
 from fewfit.validation.comparison import rank
-from fewfit.validation.held_out import guessing, score
+from fewfit.validation.held_out import guessing, held_out, score
 from fewfit.validation.samples import Samples
 from fewfit.validation.verdict import calibrate
 

@@ -59,7 +59,7 @@ def _survey(path: Path) -> tuple[str, int]:
     with _open(path) as file:
         while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
             n_bytes += len(chunk)
-            n_lines += np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) or chunk.count(b"\r")
+            n_lines += _count("\n", chunk) or _count("\r", chunk)
             check_expansion(n_bytes, os.lseek(file.fileno(), 0, os.SEEK_CUR), path)  # Against the part read so far.
             if not sample and not chunk.isascii():
                 sample = chunk + b"\n" * (len(chunk) % 2)  # UTF-16 needs whole pairs of bytes.
@@ -67,6 +67,11 @@ def _survey(path: Path) -> tuple[str, int]:
     if match is None:
         raise ValueError(f"{path}: it is not UTF-8, UTF-16 or Windows text, nor another format that fewfit reads")
     return match.encoding, n_lines
+
+
+def _count(mark: str, data: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
@@ -147,8 +152,7 @@ def _parse_clean(lines: list[str], start: int, separator: str, body: Body) -> Ce
     if separator == " " or not body.span or body.width > _WIDEST_CLEAN or b'"' in (text := "\n".join(lines).encode()):
         return None
     # pandas refuses a row that is longer than the first, so if the count is right then none is shorter.
-    n_separators = np.count_nonzero(np.frombuffer(text, np.uint8) == ord(separator))
-    if lines[0].count(separator) != body.width - 1 or n_separators != len(lines) * (body.width - 1):
+    if lines[0].count(separator) != body.width - 1 or _count(separator, text) != len(lines) * (body.width - 1):
         return None
     edges = [column for column in range(body.width) if column not in body.span]
     frame = body.notation.plain_table(text, separator, edges)

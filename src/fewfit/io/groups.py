@@ -13,6 +13,8 @@ _NUMBERED = r"[ _.-]+(?:(?:r|rep|replicate|scan)[ _.-]?)?\d{1,3}| ?\(\d{1,2}\)|(
 _REPLICATE_MARK = re.compile(rf"(?<=.)(?:{_NUMBERED}|(?:[ _.-]+|(?<=\d))[a-z])$", re.IGNORECASE)
 _MOST_REPLICATES = 12
 _FEWEST_SAMPLES = 4
+# Among more scans than this, a twin has little pull on the model.
+_MOST_SCANS = 10_000
 
 
 def replicate_groups(table: Table, column: str | None = None) -> Indices | None:
@@ -40,8 +42,7 @@ def without_replicate_marks(ids: Array) -> Array:
 
 def apparent_replicates(ids: Array, y: Array) -> Indices | None:
     """A code for each row, where ids and labels show scans of one sample that have no id in common."""
-    if not len(y) >= _FEWEST_SAMPLES or len(pd.unique(y)) == len(y):
-        return None
+    if not _FEWEST_SAMPLES <= len(y) <= _MOST_SCANS or len(pd.unique(y)) == len(y):
     stems = pd.factorize(without_replicate_marks(ids))[0]
     labels = y[np.unique(stems, return_index=True)[1]]
     # "sick_1" and "sick_2" name a class, and not a sample, unless each class has several such names.
