@@ -43,6 +43,7 @@ def without_replicate_marks(ids: Array) -> Array:
 def apparent_replicates(ids: Array, y: Array) -> Indices | None:
     """A code for each row, where ids and labels show scans of one sample that have no id in common."""
     if not _FEWEST_SAMPLES <= len(y) <= _MOST_SCANS or len(pd.unique(y)) == len(y):
+        return None
     stems = pd.factorize(without_replicate_marks(ids))[0]
     labels = y[np.unique(stems, return_index=True)[1]]
     # "sick_1" and "sick_2" name a class, and not a sample, unless each class has several such names.
