@@ -206,3 +206,11 @@ def test_the_fast_way_to_parse_means_the_same_as_the_careful_one(tmp_path, monke
         return str(table.X.tolist()), list(table.ids), table.columns.to_csv(), table.warnings
 
     assert outcome(widest=6) == outcome(widest=0)
+
+
+@pytest.mark.parametrize("name", ["Köln", "µ", "Müller 25 °C", "é", "样品", "Проба"])
+@pytest.mark.parametrize("n_rows", [2, 12, 200])
+def test_utf8_is_never_taken_for_windows_text(tmp_path, name, n_rows):
+    text = "id,400,410,site\n" + "".join(f"A{row},−4.65,−0.{row}5,{name}\n" for row in range(n_rows))
+    table = read_table(save(tmp_path / "a.csv", text))
+    assert (table.X[0].tolist(), table["site"][0]) == ([-4.65, -0.05], name)

@@ -19,3 +19,12 @@ def test_columns_that_every_scan_lacks_make_no_scan_empty(rng):
     X[:, 3:] = np.nan
     empty, incomplete = gaps(X, np.ones(4, dtype=bool), True)
     assert (empty.sum(), incomplete.sum()) == (0, 7)
+
+
+def test_a_few_holed_scans_are_left_out_rather_than_most_features(rng):
+    X = rng.normal(size=(40, 5))
+    X[[3, 7, 8, 20], range(4)] = np.nan
+    empty, incomplete = gaps(X, np.ones(40, dtype=bool), False)
+    assert (list(np.flatnonzero(empty)), incomplete.sum()) == ([3, 7, 8, 20], 0)
+    empty, incomplete = gaps(X[:9], np.ones(9, dtype=bool), False)
+    assert (empty.sum(), incomplete.sum()) == (0, 3)

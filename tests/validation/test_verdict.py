@@ -12,7 +12,7 @@ from fewfit.io.table import numbered
 from fewfit.validation.comparison import rank
 from fewfit.validation.held_out import guessing, held_out, score
 from fewfit.validation.samples import Samples
-from fewfit.validation.verdict import calibrate
+from fewfit.validation.verdict import Check, calibrate
 
 
 def linear_samples(rng, n=16):
@@ -92,3 +92,11 @@ def test_treating_scans_once_gives_the_errors_of_treating_them_in_each_fold():
         model = make_pipeline(*steps, fewfit.PLS(2))
         expected = cross_val_predict(model, meat.X, meat["fat"], cv=12)
         np.testing.assert_allclose(held_out(model, Samples(meat.X, meat["fat"], meat.ids)).predictions, expected)
+
+
+def test_a_sure_but_trifling_lead_is_no_skill(rng):
+    y = rng.normal(size=500)
+    samples = Samples(y[:, None], y, numbered(500))
+    model, guess = score(0.005 * y, samples), score(0 * y, samples)
+    assert model.beats(guess, 0.05)
+    assert Check(model, model, guess, []).skill == "no better"

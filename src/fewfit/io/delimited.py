@@ -63,7 +63,9 @@ def _survey(path: Path) -> tuple[str, int]:
             check_expansion(n_bytes, os.lseek(file.fileno(), 0, os.SEEK_CUR), path)  # Against the part read so far.
             if not sample and not chunk.isascii():
                 sample = chunk + b"\n" * (len(chunk) % 2)  # UTF-16 needs whole pairs of bytes.
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # Any UTF-8 is also Windows text of a kind, but Windows text is as good as never UTF-8.
+    matches = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise ValueError(f"{path}: it is not UTF-8, UTF-16 or Windows text, nor another format that fewfit reads")
     return match.encoding, n_lines

@@ -48,7 +48,7 @@ def usable(table: Table, wanted: Mask | None = None) -> Usable:
     empty, incomplete = gaps(table.X, wanted, zeros_are_empty=is_spectral(table))
     warnings = []
     if empty.any():
-        warnings.append(f"left out the scans that are empty, or mostly so: {listed(table.ids[empty])}")
+        warnings.append(f"left out the scans that are empty or lack too much: {listed(table.ids[empty])}")
     if incomplete.all() or (wanted.any() and empty[wanted].all()):
         raise ValueError(f"{table.source}: every feature or every scan has missing values, so nothing is left to use")
     if incomplete.any():

@@ -5,23 +5,38 @@ import numpy as np
 from fewfit.arrays import Array, Mask, Matrix
 from fewfit.linalg.blocks import ROWS, long_axis, map_blocks, sum_blocks
 
+# Past this share of incomplete features, it may cost less to leave out the scans that have the gaps.
+_MOST_FEATURES_LOST = 0.25
+
 
 def gaps(X: Matrix, wanted: Mask, zeros_are_empty: bool) -> tuple[Mask, Mask]:
-    """The `wanted` rows that lack most of their values, and the columns in which any other wanted row lacks one."""
+    """The `wanted` rows to leave out, and the columns in which any other wanted row lacks a value.
+
+    A row is left out if it lacks most of its values, or is one of a few whose gaps would cost many features.
+    """
     n_samples, n_features = X.shape
-    empty, incomplete = np.zeros(n_samples, dtype=bool), np.zeros(n_features, dtype=bool)
     if X.dtype.kind != "f" and not zeros_are_empty:
-        return empty, incomplete
-    tall = long_axis(X) == ROWS
-    n_values, n_nonzero = (map_blocks if tall else sum_blocks)(_counts, X, long_axis(X)).T
+        return np.zeros(n_samples, dtype=bool), np.zeros(n_features, dtype=bool)
+    axis = long_axis(X)
+    n_values, n_nonzero = (map_blocks if axis == ROWS else sum_blocks)(_counts, X, axis).T
+
+    def incomplete_in(rows: Mask) -> Mask:
+        if (n_values[rows] == n_features).all():
+            return np.zeros(n_features, dtype=bool)
+        if axis == ROWS:
+            return sum_blocks(_lacking, X, ROWS, [rows])
+        return map_blocks(lambda block: _lacking(block, rows), X, axis)
+
     # Against the fullest scan, so that columns which every scan lacks count against none.
     empty = wanted & ((2 * n_values < n_values.max()) | ((n_nonzero if zeros_are_empty else n_values) == 0))
     kept = wanted & ~empty
-    if (n_values[kept] < n_features).any():
-        if tall:
-            incomplete = sum_blocks(_lacking, X, ROWS, [kept])
-        else:
-            incomplete = map_blocks(lambda block: _lacking(block, kept), X, long_axis(X))
+    incomplete = incomplete_in(kept)
+    if incomplete.mean() > _MOST_FEATURES_LOST:
+        holed = kept & (n_values < np.median(n_values[kept]))
+        fewer = incomplete_in(kept & ~holed)
+        # Labelled scans are dear, so each share of them must save twice that share of the features.
+        if incomplete.mean() - fewer.mean() > 2 * holed.sum() / kept.sum():
+            return empty | holed, fewer
     return empty, incomplete
 
 

@@ -18,6 +18,10 @@ _MOST_TO_REFIT = 200
 _CANDIDATE_DEVIATIONS = 2.5
 _FEWEST_DEVIATIONS = 5.0
 _MOST_ROUNDS = 2
+# At most one label in this many is suspected.
+_ONE_IN = 5
+# The median size of a normal error, in standard deviations.
+_MEDIAN_DEVIATION = 0.6745
 _RISK = 0.01
 _MOST_WRONG_CLASSES = 0.15
 
@@ -53,7 +57,7 @@ def _far_off(fitted: TargetModel, samples: Samples, score: Score) -> list[Suspec
     expected, candidates = means_by(score.predictions, numbers), np.zeros(0, dtype=np.intp)
     for _ in range(_MOST_ROUNDS):
         more = np.setdiff1d(_conspicuous(np.abs(expected - labels) / allowances), candidates)
-        if len(more) == 0 or len(candidates) + len(more) > len(labels) // 5:
+        if len(more) == 0 or len(candidates) + len(more) > len(labels) // _ONE_IN:
             break
         candidates = np.union1d(candidates, more)
         if len(labels) <= _MOST_TO_REFIT:
@@ -67,8 +71,8 @@ def _far_off(fitted: TargetModel, samples: Samples, score: Score) -> list[Suspec
 
 def _conspicuous(misses: Array) -> Indices:
     """The worst few misses, where they stand out from the median one."""
-    far = np.flatnonzero(misses > _CANDIDATE_DEVIATIONS * np.median(misses) / 0.6745)
-    return far[np.argsort(-misses[far], kind="stable")][: len(misses) // 5]
+    far = np.flatnonzero(misses > _CANDIDATE_DEVIATIONS * np.median(misses) / _MEDIAN_DEVIATION)
+    return far[np.argsort(-misses[far], kind="stable")][: len(misses) // _ONE_IN]
 
 
 def _beyond_doubt(misses: Array, candidates: Indices, floor: float) -> Indices:

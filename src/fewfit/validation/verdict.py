@@ -10,6 +10,7 @@ from fewfit.validation.samples import Samples
 from fewfit.validation.suspects import Suspect, suspect_labels
 
 _RISK = 0.05
+_LEAST_GAIN = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +24,9 @@ class Check:
 
     @property
     def skill(self) -> Literal["better", "unclear", "no better"]:
-        if self.held_out.beats(self.guessing, _RISK):
-            return "better"
-        return "unclear" if self.held_out.error < 0.99 * self.guessing.error else "no better"
+        if not self.held_out.error < (1 - _LEAST_GAIN) * self.guessing.error:
+            return "no better"
+        return "better" if self.held_out.beats(self.guessing, _RISK) else "unclear"
 
 
 @dataclass(frozen=True, eq=False)
