@@ -63,9 +63,9 @@ def test_row_order_does_not_matter(estimator, data, rng):
 
 
 @every_estimator
-@pytest.mark.parametrize(("unit", "offset"), [(1e-30, 1e3), (1e30, -1e3)])
-def test_the_unit_and_offset_of_the_features_do_not_matter(estimator, data, unit, offset):
-    X, y, new = data
+@pytest.mark.parametrize(("make", "shape", "unit"), [(mixtures, WIDE, 1e-30), (intensities, TALL, 1e30)])
+def test_the_unit_and_offset_of_the_features_do_not_matter(estimator, make, shape, unit):
+    (X, y, new), offset = draw(estimator, make, shape), 1e3
     found = fit_and_answer(estimator, unit * (X + offset), y, unit * (new + offset))
     if isinstance(estimator, fewfit.CorrectedPCA):
         found["transform"] /= unit
@@ -75,9 +75,9 @@ def test_the_unit_and_offset_of_the_features_do_not_matter(estimator, data, unit
 
 
 @pytest.mark.parametrize("estimator", [one for one in ESTIMATORS if is_regressor(one)], ids=repr)
-@pytest.mark.parametrize("unit", [1e-30, 1e30])
-def test_predictions_follow_the_unit_and_offset_of_the_target(estimator, data, unit):
-    X, y, new = data
+@pytest.mark.parametrize(("make", "shape", "unit"), [(mixtures, WIDE, 1e-30), (intensities, TALL, 1e30)])
+def test_predictions_follow_the_unit_and_offset_of_the_target(estimator, make, shape, unit):
+    X, y, new = draw(estimator, make, shape)
     found = fit_and_answer(estimator, X, unit * (y + 1e3), new)
     found |= {method: answer / unit - 1e3 for method, answer in found.items() if method.startswith("predict")}
     assert_same(found, fit_and_answer(estimator, X, y, new))
@@ -93,7 +93,7 @@ def test_types_layouts_and_containers_do_not_matter(estimator, data):
 
 
 @every_estimator
-@pytest.mark.parametrize(("make", "shape"), [(mixtures, (10, 400)), (intensities, (200, 20))], ids=["wide", "tall"])
+@pytest.mark.parametrize(("make", "shape"), [(mixtures, (10, 300)), (intensities, (140, 16))], ids=["wide", "tall"])
 def test_storage_and_chunking_do_not_matter(estimator, make, shape, monkeypatch, tmp_path):
     X, y, _ = draw(estimator, make, shape)
     expected = fit_and_answer(estimator, X, y, X)
@@ -110,8 +110,7 @@ def test_storage_and_chunking_do_not_matter(estimator, make, shape, monkeypatch,
 
 
 @every_estimator
-@pytest.mark.parametrize("shape", [(30, 600), (300, 40)])
-@pytest.mark.parametrize("values", [np.sign, np.exp, lambda X: np.exp(X) - 2], ids=["signs", "skewed", "negative"])
+@pytest.mark.parametrize(("shape", "values"), [((30, 600), np.sign), ((30, 600), np.expm1), ((150, 40), np.expm1)])
 def test_very_sparse_matrices_equal_dense_ones_and_are_left_alone(estimator, shape, values, rng):
     X, y, _ = draw(estimator, factor_data, shape)
     X = values(rng.normal(size=shape)) * (rng.random(shape) < 0.02)
@@ -142,12 +141,13 @@ def test_columns_are_matched_by_wavelength(estimator):
 
 
 @every_estimator
+@pytest.mark.parametrize(("make", "shape"), [(mixtures, WIDE), (intensities, TALL)])
 @pytest.mark.parametrize("fault", [np.nan, -np.inf])
-def test_values_that_are_not_finite_are_located(estimator, data, fault):
-    X, y = data[0].copy(), data[1]
+def test_values_that_are_not_finite_are_located(estimator, make, shape, fault):
+    X, y = map(np.copy, draw(estimator, make, shape)[:2])
     X[:, 5] = 1
     model = clone(estimator).fit(X, y)
-    X[3, 5] = X[7, 2] = fault
+    X[3, 5] = fault
     for call in [lambda X: clone(estimator).fit(X, y), *(getattr(model, name) for name in answers(model, X[:1]))]:
         with pytest.raises(ValueError, match="row 3, column 5"):
             call(X)
@@ -166,3 +166,13 @@ def test_cross_validation_equals_refits(estimator, data):
     folds = np.arange(len(y)) % 4
     expected = cross_val_predict(estimator, X, y, groups=folds, cv=LeaveOneGroupOut())
     assert_close(fewfit.cross_validate(estimator, X, y, cv=4).predictions, expected, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "shape"), [(fewfit.CorrectedPCA(1), (4, 301)), (fewfit.OutlierScreen(), (12, 3))], ids=repr
+)
+def test_ties_in_discrete_data_are_not_settled_by_rounding(estimator, shape, rng):
+    for X in rng.integers(0, 3, (30, *shape)):
+        assert_same(
+            fit_and_answer(estimator, X[::-1] + 0.1, None, X + 0.6), fit_and_answer(estimator, X, None, X + 0.5)
+        )

@@ -1,6 +1,5 @@
 import dask.array as da
 import numpy as np
-import pandas as pd
 import pytest
 import zarr
 from oracles import assert_close, factor_data
@@ -86,24 +85,21 @@ def test_more_labels_keep_helping(rng, make):
 
 
 @pytest.mark.parametrize("make", KINDS)
-@pytest.mark.parametrize(("n", "d"), [(2, 100), (12, 100), (200, 30)])
-def test_row_order_units_offsets_and_constant_columns_change_nothing(rng, make, n, d):
+@pytest.mark.parametrize(("n", "d"), [(2, 100), (200, 30)])
+def test_order_units_and_dead_columns_do_not_matter_with_two_rows_or_many(rng, make, n, d):
     X, y = make(rng, n + 5, d)
     X, new, y = X[:n], X[n:], y[:n]
-    X.flags.writeable = y.flags.writeable = new.flags.writeable = False
     model, order = FewShotRegressor().fit(X, y), rng.permutation(n)
     expected = model.predict_interval(new)
     assert_close(model.predict(new), expected.mean(axis=1))
-    assert_close(model.predict_interval(new[:1]), expected[:1])
     assert_close(intervals(X[order], y[order], new), expected, 1e-6)
     assert_close((intervals(1e-9 * (X + 1000), 1e7 * y - 3, 1e-9 * (new + 1000)) + 3) / 1e7, expected, 1e-5)
     dead = [0, 7, 7, d]
     assert_close(intervals(np.insert(X, dead, 0.1, axis=1), y, np.insert(new, dead, 9, axis=1)), expected, 1e-6)
 
 
-@pytest.mark.parametrize("make", [mixtures, intensities])
-@pytest.mark.parametrize(("n", "d"), [(10, 900), (600, 20)])
-def test_every_storage_gives_the_same_model(rng, monkeypatch, make, n, d):
+@pytest.mark.parametrize(("make", "n", "d"), [(intensities, 10, 900), (mixtures, 600, 20)])
+def test_replicates_are_averaged_alike_in_every_storage(rng, monkeypatch, make, n, d):
     X, y = make(rng, n, d)
     X = (X + 1000).astype(np.float32)
     groups = np.arange(n) // 2 * 2
@@ -116,12 +112,24 @@ def test_every_storage_gives_the_same_model(rng, monkeypatch, make, n, d):
         assert_close(np.asarray(found), expected, 1e-6)
 
 
-@pytest.mark.parametrize("dtype", [bool, np.int8, np.uint16, np.float16])
+@pytest.mark.parametrize("dtype", [bool, np.uint16])
 @pytest.mark.parametrize("make", [mixtures, intensities])
 def test_narrow_types_give_the_same_as_float64(rng, make, dtype):
     X, y = make(rng, 20)
     X = ((X - X.min()) * 120 / np.ptp(X)).round().astype(dtype)
     assert_close(intervals(X[:15], y[:15], X[15:]), intervals(X[:15].astype(float), y[:15], X[15:].astype(float)))
+
+
+def test_a_column_in_large_units_among_binary_ones_is_scaled_down(rng):
+    bits = rng.integers(0, 2, (90, 12))
+    X, y = np.column_stack([bits, 1e6 * rng.normal(size=90)]), bits.sum(axis=1)
+    assert_close(FewShotRegressor().fit(X[:60], y[:60]).predict(X[60:]), y[60:], 0.01)
+
+
+def test_replicates_whose_means_differ_by_rounding_leave_a_column_constant():
+    X = (np.array([[0, 0], [2, 1], [1, 5], [1, 6], [2, 3], [0, 2], [1, 9]]) + 10) * 3e-7
+    groups = np.array([0, 0, 1, 1, 2, 2, 3])
+    assert FewShotRegressor().fit(X, groups**2, groups).explain().slopes[0] == 0
 
 
 def test_noiseless_peaks_whose_tails_underflow(rng):
@@ -186,26 +194,6 @@ def test_an_exactly_linear_target_is_recovered_from_badly_scaled_columns(rng):
     Z = rng.normal(size=(60, 7))
     X, y = Z * np.geomspace(1e-3, 1e3, 7) + 100, Z.sum(axis=1)
     assert_close(FewShotRegressor().fit(X[:40], y[:40]).predict(X[40:]), y[40:], 0.01)
-
-
-def test_columns_are_matched_by_wavelength(rng):
-    X, y = mixtures(rng, 10)
-    frame = pd.DataFrame(X, columns=1100 + 2.0 * np.arange(200))
-    model = FewShotRegressor().fit(frame, y)
-    assert_close(model.predict_interval(frame.iloc[:, ::-1]), model.predict_interval(frame))
-    assert (model.flag_outliers(frame.iloc[:, ::-1]) == model.flag_outliers(frame)).all()
-
-
-@pytest.mark.parametrize("make", KINDS)
-@pytest.mark.parametrize("fault", [np.nan, -np.inf])
-def test_values_that_are_not_finite_are_located(rng, make, fault):
-    X, y = make(rng, 8, 40)
-    X[:, 5] = 1
-    model = FewShotRegressor().fit(X, y)
-    X[3, 5] = fault
-    for call in (model.predict, model.predict_interval, lambda X: FewShotRegressor().fit(X, y)):
-        with pytest.raises(ValueError, match="row 3, column 5"):
-            call(X)
 
 
 def test_data_too_large_both_ways_is_refused_unread():

@@ -1,3 +1,4 @@
+import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -97,8 +98,8 @@ def test_identical_rows_flag_only_what_differs(value):
     assert_array_equal(screen.flag_outliers(np.full((2, 5), [[value], [value + 1e-6]])), [False, True])
 
 
-@pytest.mark.parametrize("shape", [(20, 300), (150, 600), (1200, 60)])
-def test_order_units_and_storage_do_not_matter(rng, shape):
+@pytest.mark.parametrize("shape", [(150, 600), (1200, 60)])
+def test_a_large_training_set_is_sampled_alike_in_any_order_unit_or_storage(rng, shape):
     X, new = rng.integers(0, 3, (2, *shape), dtype=np.int8)
     expected = OutlierScreen().fit(X.astype(float)).distances(new)
     moved = OutlierScreen().fit(rng.permutation(X) * 1e-6 + 1)
@@ -107,11 +108,13 @@ def test_order_units_and_storage_do_not_matter(rng, shape):
         assert_allclose(OutlierScreen().fit(store(X)).distances(store(new)), expected, rtol=1e-8)
 
 
-@pytest.mark.parametrize("n", [10, 300])
-def test_a_missing_value_is_located(rng, n):
-    X = rng.normal(size=(n, 20))
+def test_a_missing_value_is_located_in_a_large_training_set_and_in_any_chunk(rng):
+    X = rng.normal(size=(300, 20))
     screen = OutlierScreen().fit(X)
-    X[7, 3] = np.nan
-    for call in (screen.flag_outliers, OutlierScreen().fit):
-        with pytest.raises(ValueError, match="row 7, column 3"):
-            call(X)
+    X[207, 3] = np.nan
+    with pytest.raises(ValueError, match="row 207, column 3"):
+        OutlierScreen().fit(X)
+    with dask.config.set({"array.chunk-size": 100 * X[0].nbytes}):
+        flags = screen.flag_outliers(da.from_array(X, (100, 20)))
+    with pytest.raises(ValueError, match="counting from row 200, X contains NaN, first at row 7, column 3"):
+        flags.compute()

@@ -1,10 +1,6 @@
-import dask.array as da
 import numpy as np
-import pandas as pd
 import pytest
-import zarr
-from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from numpy.testing import assert_allclose
 from scipy.signal import savgol_filter
 from sklearn.base import clone
 
@@ -30,20 +26,6 @@ def test_dead_and_constant_channels_change_nothing(treatment):
     treated = clone(treatment).fit(damaged(TRAIN)).transform(damaged(NEW))
     assert_allclose(np.delete(treated, [40, 101], axis=1), clone(treatment).fit(TRAIN).transform(NEW), atol=1e-12)
     assert not treated[:, [40, 101]].any()
-
-
-@each_treatment
-@pytest.mark.parametrize("store", [sparse.csc_array, zarr.array, lambda X: da.from_array(X, (90, 30))])
-def test_storage_does_not_matter(treatment, store):
-    treated = clone(treatment).fit(store(TRAIN)).transform(store(NEW))
-    assert isinstance(treated, da.Array) == isinstance(store(NEW), da.Array)
-    assert_allclose(treated, clone(treatment).fit(TRAIN).transform(NEW), atol=1e-12)
-
-
-def test_a_reversed_axis_is_matched_by_label():
-    frame = pd.DataFrame(TRAIN, columns=np.arange(850, 1050, 2))
-    fitted = SavitzkyGolay(derivative=1).fit(frame)
-    assert_array_equal(fitted.transform(frame.iloc[:, ::-1]), fitted.transform(frame))
 
 
 def test_the_window_is_narrowed_to_short_spectra():

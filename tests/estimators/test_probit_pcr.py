@@ -46,3 +46,9 @@ def test_features_that_never_vary_give_the_commoner_class():
 def test_a_misspelt_count_is_refused(rng):
     with pytest.raises(ValueError, match="'auto' or a whole number"):
         ProbitPCR("best").fit(rng.normal(size=(6, 9)), [0, 1] * 3)
+
+
+def test_one_example_a_class_is_given_enough_components(rng):
+    centres = rng.normal(size=(12, 400))
+    model = ProbitPCR().fit(centres, np.arange(12))
+    assert model.score(centres + 0.3 * rng.normal(size=centres.shape), np.arange(12)) > 0.9

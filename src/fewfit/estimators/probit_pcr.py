@@ -34,7 +34,7 @@ class ProbitPCR(ClassifierMixin, BlockwiseEstimator):
     ----------
     n_components : int or "auto"
         "auto" cross-validates PCR on the class indicators, and takes the fewest components, up to 20, whose squared
-        error is within one sample's share of the least.
+        error is within one sample's share of the least. With one example a class it takes as many as it can.
 
     Attributes
     ----------
@@ -65,7 +65,7 @@ class ProbitPCR(ClassifierMixin, BlockwiseEstimator):
             indicators = indicators[:, 1:]
         engine = Engine(matrix, indicators)
         if self.n_components == "auto":
-            k = _choose_count(engine, codes)
+            k = _choose_count(engine, codes, len(self.classes_))
         else:
             k = check_count(self.n_components, matrix.shape, "'auto' or a whole number from 1")
         found = engine.solve(partial(corrected_axes, k=k, n_groups=int(codes.max()) + 1))
@@ -99,10 +99,11 @@ class ProbitPCR(ClassifierMixin, BlockwiseEstimator):
         return probits if probits.ndim == 2 else probits[:, None] * np.array([-1, 1])
 
 
-def _choose_count(engine: Engine, codes: Array) -> int:
+def _choose_count(engine: Engine, codes: Array, n_classes: int) -> int:
     n_groups = int(codes.max()) + 1
-    if n_groups < 4:
-        return 1
+    # With one example a class, a held-out sample's class is never in training, and so tells nothing.
+    if n_groups < 4 or n_groups == n_classes:
+        return max(min(n_groups - 2, engine.X.shape[1], MOST_AUTO_COMPONENTS), 1)
     folds = make_folds(len(codes), "auto", codes)
     most = max(min(folds.fewest_training - 1, n_groups - 2, engine.X.shape[1], MOST_AUTO_COMPONENTS), 1)
     squares = hold_out(engine, pcr_path, np.arange(1, most + 1), folds.each()).squares

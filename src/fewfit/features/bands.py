@@ -38,9 +38,15 @@ class Bands(NamedTuple):
         values = curves.reshape(len(ORDERS) * self.n_bands, self.resolution // self.n_bands, -1)[self.members]
         if not self.unit_length:
             return values, 1.0
-        underived = values[: np.searchsorted(self.members, self.n_bands)]
-        underived -= underived.mean(axis=1, keepdims=True)
+        if n_underived := self.members.searchsorted(self.n_bands):
+            values[:n_underived] -= values[:n_underived].sum(axis=1, keepdims=True) / values.shape[1]
         return values, np.sqrt(np.einsum("vfr,vfr->vr", values, values) + floor**2)[:, None]
+
+    def on_knots(self, coefs: Array) -> Array:
+        """For views that keep their length: (n_views, width, n_targets) coefficients as (N_KNOTS, n_targets) ones."""
+        on_curves = np.zeros((len(ORDERS) * self.n_bands, *coefs.shape[1:]))
+        on_curves[self.members] = coefs
+        return np.asarray(_CURVE_MAKERS[self.resolution].T @ on_curves.reshape(-1, coefs.shape[-1]))
 
     def describe(self, live: Mask) -> Iterator[tuple[str, int, int]]:
         """Each view's treatment, and its first and last column."""
@@ -88,17 +94,19 @@ _COARSEN = smoother(np.ones(N_KNOTS, dtype=bool), COARSE + len(ORDERS) - 1).toar
 
 def cut_bands(knots: Array, stacks: Sequence[Bands], floor: float) -> Iterator[tuple[Array, Array | float]]:
     """`Bands.cut` for each of `stacks`, from knots of shape (N_KNOTS, n_rows)."""
-    curves = {
-        resolution: _with_derivatives(knots if resolution == FINE else _COARSEN @ knots)
-        for resolution in {bands.resolution for bands in stacks}
-    }
+    curves = {resolution: _curves(knots, resolution) for resolution in {bands.resolution for bands in stacks}}
     return (bands.cut(curves[bands.resolution], floor) for bands in stacks)
 
 
-def _with_derivatives(knots: Array) -> Array:
+def _curves(knots: Array, resolution: int) -> Array:
+    """(3, resolution, n_rows): the smoothed spectra and their derivatives."""
+    knots = knots if resolution == FINE else _COARSEN @ knots
     curves = np.empty((len(ORDERS), len(knots) - 2, knots.shape[1]))
     curves[0] = knots[1:-1]
     np.subtract(knots[2:], knots[1:-1], out=curves[2])
     np.subtract(knots[1:-1], knots[:-2], out=curves[1])
     curves[2] -= curves[1]
     return curves
+
+
+_CURVE_MAKERS = {resolution: _curves(np.eye(N_KNOTS), resolution).reshape(-1, N_KNOTS) for resolution in CUTS}

@@ -27,7 +27,8 @@ def msc(X: Array, reference: Array) -> Array:
     centred = _centred(X)
     shape = _centred(reference[None])[0]
     overlap, energy = centred @ shape, shape @ shape
-    related = overlap**2 > 1e-24 * energy * np.vecdot(centred, centred)
+    # Measured against the reference with its level, so that a flat one's rounding error is no shape to fit.
+    related = overlap**2 > 1e-24 * np.square(reference, dtype=np.float64).sum() * np.vecdot(centred, centred)
     centred *= np.divide(energy, overlap, out=np.ones_like(overlap), where=related)[:, None]
     centred += reference.mean(dtype=np.float64)
     return centred
@@ -77,7 +78,7 @@ def on_live_channels(treat: Callable[[Array], Array], X: Array, live: Mask) -> A
 def _centred(X: Array) -> Array:
     # Taking one of the row's own values off first leaves exact zeros in a flat row, not the mean's rounding error.
     centred: Array = np.subtract(X, X[:, :1], dtype=np.float64)
-    centred -= centred.mean(axis=1, keepdims=True)
+    centred -= (centred @ np.full(X.shape[1], 1 / X.shape[1]))[:, None]
     return centred
 
 

@@ -27,7 +27,8 @@ def map_chunks(function: Callable[[Matrix], Array], X: Matrix, tail: tuple[int, 
         try:
             return function(chunk)
         except ValueError as error:
-            raise ValueError(f"in the rows from {block_info[0]['array-location'][0][0]} on, {error}") from error
+            (start, _), _ = block_info[0]["array-location"]
+            raise ValueError(f"counting from row {start}, {error}") from error
 
     whole_rows = X.rechunk({0: "auto", 1: -1})
     return whole_rows.map_blocks(

@@ -61,7 +61,7 @@ def fit_screen(gram: Array, groups: Indices) -> Screen:
         values, vectors = descending_eigh(centred_gram(inner))
         rank = int(np.count_nonzero(values > NEGLIGIBLE * values[0]))
         k = int(min(COMPONENT_SHARE * min(rank, n_groups - 1), MAX_COMPONENTS))
-        held_out[rows] = _held_out_distances(inner, _folds(vectors[:, : max(k, 1)], codes), k)
+        held_out[rows] = _held_out_distances(inner, _folds(vectors[:, : max(k, 1)], values[: max(k, 1)], codes), k)
         threshold = _broken_above(held_out[rows, 1], n_groups)
         broken = held_out[rows, 1] > threshold
         if not searches_left or not broken.any() or len(np.unique(codes[~broken])) < 2:
@@ -87,15 +87,17 @@ def distances(scores: Array, squared_lengths: Array, variances: Array) -> Array:
     return np.stack([(squares / variances / ranks).sum(axis=-1), residual], axis=-1)
 
 
-def _folds(vectors: Array, codes: Indices) -> Indices:
+def _folds(vectors: Array, values: Array, codes: Indices) -> Indices:
     """Each row's fold. Equally odd groups are held out together, so that two like faults cannot vouch for each other.
 
     A row is odd when it lies far along its own direction, in whitened scores, compared with the typical row.
     """
     along = vectors @ vectors.T
     oddness = along.diagonal() / (_median(np.abs(along)) + NEGLIGIBLE)
-    by_group = np.bincount(codes, oddness) / np.bincount(codes)
-    ranks = np.argsort(np.argsort(-by_group, kind="stable"))
+    # Discrete rows are often equally odd. Then their lengths decide, not rounding or their order.
+    lengths = vectors**2 @ values / (values[0] or 1)
+    keys = [(np.bincount(codes, key) / np.bincount(codes)).astype(np.float32) for key in (-lengths, -oddness)]
+    ranks = np.argsort(np.lexsort(keys))
     return ranks[codes] * min(N_FOLDS, len(ranks)) // len(ranks)
 
 

@@ -52,29 +52,27 @@ class Rule(NamedTuple):
         return slopes
 
     def _of_knots(self, knots: Array) -> Array:
-        return _sum_bands(knots, self.bands, self.floor)
+        """The part that `bands` add, of shape (n_rows, n_targets), from knots of shape (N_KNOTS, n_rows)."""
+        stacks, coefs = zip(*self.bands, strict=True)
+        cuts = zip(coefs, cut_bands(knots, stacks, self.floor), strict=True)
+        total: Array = np.concatenate([coef @ values / lengths for coef, (values, lengths) in cuts]).sum(axis=0).T
+        return total
 
 
 def merge(views: Views, posteriors: list[Posterior]) -> Rule:
     """The rule for one posterior on each stack of `views`."""
     coefs = [posterior.coefs * posterior.weights[:, None] for posterior in posteriors]
-    offset = -np.sum([np.tensordot(one.centres, coef) for one, coef in zip(posteriors, coefs, strict=True)], axis=0)
+    offset = -np.sum(
+        [np.einsum("vf,vft->t", one.centres, coef) for one, coef in zip(posteriors, coefs, strict=True)], 0
+    )
     linear, logarithms = np.zeros((len(views.live), len(offset))), []
     for view, (coef,) in zip(views.columns, coefs[: len(views.columns)], strict=True):
         if view.floor is None:
             linear += coef * view.scale[:, None]
         else:
             logarithms.append((view, coef))
-    terms = [(bands, coef.mT.copy()) for bands, coef in zip(views.bands, coefs[len(views.columns) :], strict=True)]
-    if plain := [(bands, coef) for bands, coef in terms if not bands.unit_length]:
-        linear += smoother(views.live).T @ _sum_bands(np.eye(N_KNOTS), plain, views.floor)
-    normalised = [(bands, coef) for bands, coef in terms if bands.unit_length]
+    terms = list(zip(views.bands, coefs[len(views.columns) :], strict=True))
+    if plain := [bands.on_knots(coef) for bands, coef in terms if not bands.unit_length]:
+        linear += smoother(views.live).T @ sum(plain)
+    normalised = [(bands, coef.mT.copy()) for bands, coef in terms if bands.unit_length]
     return Rule(linear, offset, logarithms, normalised, views.live, views.floor)
-
-
-def _sum_bands(knots: Array, terms: list[tuple[Bands, Array]], floor: float) -> Array:
-    """(n_rows, n_targets), from knots of shape (N_KNOTS, n_rows)."""
-    stacks, coefs = zip(*terms, strict=True)
-    cuts = zip(coefs, cut_bands(knots, stacks, floor), strict=True)
-    total: Array = np.concatenate([coef @ values / lengths for coef, (values, lengths) in cuts]).sum(axis=0).T
-    return total
