@@ -130,3 +130,15 @@ def test_threads_give_the_same_sum_and_leave_blas_as_it_was(rng):
         before = threadpool_info()
         assert_close(blocks.map_blocks(lambda block: block.sum(axis=1), X, blocks.ROWS), X.sum(axis=1))
         assert threadpool_info() == before
+
+
+@pytest.mark.parametrize(("shape", "fitting", "validating"), [((120, 3000), 2, 1), ((3000, 120), 1, 2)])
+@pytest.mark.parametrize("estimator", [PCR(3), PLS(3)], ids=repr)
+def test_the_number_of_passes(rng, monkeypatch, estimator, shape, fitting, validating):
+    X, y = factor_data(rng, *shape)
+    stored, sizes, read = subset.Subset(X, np.arange(shape[0]), np.arange(shape[1])), [], subset.Subset.__getitem__
+    monkeypatch.setattr(subset.Subset, "__getitem__", lambda *key: sizes.append(read(*key).size) or read(*key))
+    estimator.fit(stored, y)
+    assert round(sum(sizes) / X.size) == fitting
+    cross_validate(estimator, stored, y, 10)
+    assert round(sum(sizes) / X.size) == fitting + validating

@@ -18,7 +18,7 @@ from fewfit.linalg.threads import one_blas_thread
 from fewfit.linalg.wide import compress_columns
 from fewfit.methods.costs import Work, batch_size, compressing_cost, product_cost
 from fewfit.methods.folds import EVERYTHING, Fold
-from fewfit.methods.problem import Path, Problem, UnresolvedError, training_masks
+from fewfit.methods.problem import LAST, Path, Problem, Rules, UnresolvedError, training_masks
 from fewfit.progress import track
 
 Result = TypeVar("Result")
@@ -88,19 +88,19 @@ class Engine:
 
     def model(self, problem: Problem, path: Path, step: int = -1) -> Model:
         """The model, on X's own features, of a batch's last fold."""
-        last = slice(-1, None)
-        weights = path.weights(step, last)
+        _, (weights,), (intercept,) = problem.rules(path, step, LAST)
         with self._threads():
-            coef = problem.sketch.to_features(weights[0])
+            coef = problem.sketch.to_features(weights)
             removed = 0 if problem.sketch.rows is self.X else coef @ problem.sketch.shift
-        return Model(coef, problem.intercepts(weights, last)[0, 0] + self.target_shift - removed)
+        return Model(coef, intercept + self.target_shift - removed)
 
-    def predictions(self, problem: Problem, path: Path, step: int = -1, folds: slice = slice(None)) -> Array:
-        """The predictions for the folds' test rows, one fold after another, of shape (n_tested, n_targets)."""
-        weights = path.weights(step, folds)
-        tests = [fold.test for fold in problem.folds[folds]]
-        intercepts = problem.intercepts(weights, folds)[:, 0] + self.target_shift
-        return np.asarray(problem.sketch.predict(tests, weights) + intercepts.repeat([*map(len, tests)], axis=0))
+    def predictions(self, sketch: Sketch, rules: Sequence[Rules]) -> Array:
+        """The rules' predictions for their test rows, one fold after another, of shape (n_tested, n_targets)."""
+        tests = [test for part in rules for test in part.tests]
+        intercepts = np.concatenate([part.intercepts for part in rules]) + self.target_shift
+        with self._threads():
+            products = sketch.predict(tests, np.concatenate([part.weights for part in rules]))
+        return np.asarray(products + intercepts.repeat([*map(len, tests)], axis=0))
 
     def _threads(self) -> AbstractContextManager[object]:
         """A small problem gains nothing from BLAS's threads, and the passes run threads of their own."""

@@ -55,9 +55,8 @@ def held_out_residuals(
         return squares, residuals
 
     mean = problem.sketch.shift + problem.means[0, 0]
-    target_mean = problem.intercepts(np.zeros((1, Y.shape[1], len(mean))))[0]
     share = problem.centred / problem.n_samples[0]
-    kernel = partial(_solve_block, found.axes[0], found.loadings[0], inverse, mean, target_mean, share)
+    kernel = partial(_solve_block, found.axes[0], found.loadings[0], inverse, mean, problem.target_means[0], share)
     if sizes[groups >= 0].max(initial=1) == 1:
         squares, parts = sum_blocks(kernel, problem.sketch.X, ROWS, [Y, groups], min(len(mean), 512))
         return squares, np.concatenate(parts)

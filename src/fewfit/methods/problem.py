@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array, Mask
+from fewfit.arrays import Array, Indices, Mask
 from fewfit.linalg.columns import inverse_spread
 from fewfit.linalg.products import combine_rows, multiply
 from fewfit.linalg.roots import EPSILON
@@ -16,7 +16,7 @@ from fewfit.methods.folds import Fold
 # A Gram matrix holds an eigenvalue to about eight digits if it is this share of the rows' total sum of squares.
 RESOLUTION = 1e-8
 _ROUNDING = 1e-13
-ALL = slice(None)
+ALL, LAST = slice(None), slice(-1, None)
 
 
 class UnresolvedError(Exception):
@@ -49,6 +49,21 @@ class Path(NamedTuple):
         return int(used[-1]) + 1 if len(used) else 0
 
 
+class Rules(NamedTuple):
+    """One linear model for each of some folds, on the sketch's columns, and the rows of X that each is to predict.
+
+    Attributes
+    ----------
+    tests : list of n_folds arrays
+    weights : ndarray of shape (n_folds, n_targets, r)
+    intercepts : ndarray of shape (n_folds, n_targets)
+    """
+
+    tests: list[Indices]
+    weights: Array
+    intercepts: Array
+
+
 def training_masks(sketch: Sketch, folds: Sequence[Fold]) -> Mask:
     """Which of the sketch's rows each fold trains on, of shape (n_folds, m)."""
     masks = np.ones((len(folds), len(sketch.ones)), bool)
@@ -71,6 +86,7 @@ class Problem:
         The number of samples, less one if they are centred.
     scale : ndarray of shape (n_folds, 1, r) or None
     targets : ndarray of shape (n_folds, n_targets, m)
+    target_means : ndarray of shape (n_folds, 1, n_targets)
     noise : ndarray of shape (n_folds,)
         Singular values up to this size are rounding errors.
     count_varying : callable
@@ -104,7 +120,7 @@ class Problem:
         self.noise = _ROUNDING * np.sqrt(size) + EPSILON * np.sqrt(offset)
         self._least_resolved = RESOLUTION * (size + RESOLUTION * offset)
 
-        self._target_means = self._averager @ sketch.targets
+        self.target_means = self._averager @ sketch.targets
         self.targets = self.centre(sketch.targets.T)
         # What centring leaves of a constant target is rounding, and must not be fitted.
         uncentred = self.masks @ np.square(sketch.targets)
@@ -164,9 +180,11 @@ class Problem:
         """The training rows' mean, of shape (n_folds, 1, r), or zeros for a model without an intercept."""
         return combine_rows(self._averager[:, 0], self.sketch.rows)[:, None]
 
-    def intercepts(self, weights: Array, folds: slice = ALL) -> Array:
-        """The intercepts on the sketch, of shape (n_folds, 1, n_targets), that go with `Path.weights`."""
-        return np.asarray(self._target_means[folds] - self.means[folds] @ weights.mT)
+    def rules(self, path: Path, step: int = -1, folds: slice = ALL) -> Rules:
+        """The folds' models at one step of the path."""
+        weights = path.weights(step, folds)
+        intercepts = self.target_means[folds] - self.means[folds] @ weights.mT
+        return Rules([fold.test for fold in self.folds[folds]], weights, intercepts[:, 0])
 
     def held_out_squares(self, path: Path) -> Array:
         """Each fold's sum of squared test errors at every step, of shape (n_folds, n_steps, n_targets)."""
@@ -175,7 +193,7 @@ class Problem:
             return np.zeros((*path.gains.shape[:2], path.loadings.shape[2]))
         ones, real = self.sketch.ones[tests, None], real[..., None]
         scores = real * (self.sketch.products(tests, path.directions) - ones * (self.means @ path.directions.mT))
-        targets = real * (self.sketch.targets[tests] - ones * self._target_means)
+        targets = real * (self.sketch.targets[tests] - ones * self.target_means)
         errors = scores[:, None] @ (path.gains[..., None] * path.loadings[:, None])
         errors -= targets[:, None]
         squares: Array = np.einsum("fpit,fpit->fpt", errors, errors)

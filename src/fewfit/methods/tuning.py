@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fewfit.arrays import Array
+from fewfit.linalg.sketch import Sketch
 from fewfit.methods.engine import Engine
 from fewfit.methods.folds import Fold
-from fewfit.methods.problem import Path, Problem
+from fewfit.methods.problem import LAST, Path, Problem, Rules
 
 Method: TypeAlias = Callable[[Problem, Array], Path]
-LAST = slice(-1, None)
 
 
 class HeldOut(NamedTuple):
@@ -50,11 +50,26 @@ class Solved(NamedTuple):
 def hold_out(engine: Engine, method: Method, steps: Array, folds: Sequence[Fold]) -> HeldOut:
     """Every step's error, and the last step's predictions."""
 
-    def solve(problem: Problem) -> HeldOut:
-        path = method(problem, steps)
-        return HeldOut(engine.predictions(problem, path), problem.held_out_squares(path).sum(axis=0))
+    predictions: list[Array] = []
+    waiting: list[tuple[Sketch, Rules]] = []
 
-    return pooled(engine.run(folds, solve))
+    def predict_waiting() -> None:
+        if waiting:
+            predictions.append(engine.predictions(waiting[0][0], [rules for _, rules in waiting]))
+            waiting.clear()
+
+    def solve(problem: Problem) -> Array:
+        # Predicting from a tall sketch takes a pass over X, so all its batches wait to share one.
+        if waiting and (problem.sketch.keeps_samples or problem.sketch is not waiting[0][0]):
+            predict_waiting()
+        path = method(problem, steps)
+        squares: Array = problem.held_out_squares(path).sum(axis=0)
+        waiting.append((problem.sketch, problem.rules(path)))
+        return squares
+
+    squares = np.sum(engine.run(folds, solve), axis=0)
+    predict_waiting()
+    return HeldOut(np.concatenate(predictions), squares)
 
 
 def solve_once(engine: Engine, method: Method, steps: Array, fold: Fold) -> Solved:
@@ -87,7 +102,8 @@ def best_step(squares: Array, problem: Problem) -> int:
 
 def predict_test_rows(engine: Engine, solved: Solved) -> HeldOut:
     """The chosen step's predictions for the solved fold's test rows."""
-    return HeldOut(engine.predictions(solved.problem, solved.path, solved.step, LAST), solved.test_squares)
+    rules = solved.problem.rules(solved.path, solved.step, LAST)
+    return HeldOut(engine.predictions(solved.problem.sketch, [rules]), solved.test_squares)
 
 
 def pooled(parts: Sequence[HeldOut]) -> HeldOut:
