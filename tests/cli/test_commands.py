@@ -135,3 +135,17 @@ def test_only_a_terminal_gets_a_bar_and_only_for_the_outer_loop(monkeypatch, ter
     pairs = [a + b for a in console.progress_bar("ab", "Outer") for b in console.progress_bar("cd", "Inner")]
     assert pairs == ["ac", "ad", "bc", "bd"]
     assert ("Outer" in screen.getvalue(), "Inner" in screen.getvalue()) == (terminal, False)
+
+
+def test_the_rows_that_select_names_in_a_file_without_ids_take_their_labels(run, meat):
+    np.save("X.npy", meat.iloc[:, 4:])
+    chosen = run("select X.npy -n 6").csv
+    rows = chosen["id"].astype(int) - 1
+    chosen.assign(fat=meat["fat"][rows].to_numpy()).to_csv("assays.csv", index=False)
+    assert "row numbers" in run("fit X.npy --labels assays.csv -t fat --method ols -o m").err
+    np.testing.assert_allclose(run("predict m X.npy").csv["prediction"][rows], meat["fat"][rows])
+
+
+def test_select_starts_from_a_target_that_is_still_blank(run, meat):
+    meat.assign(fat=np.nan).to_csv("blank.csv", index=False)
+    assert run("select blank.csv -t fat").out == run("select meat.csv").out

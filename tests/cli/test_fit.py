@@ -160,6 +160,15 @@ def test_replicates_with_ids_of_their_own_are_held_out_together(run, rng, ids):
     assert run("fit pairs.csv -t y --method ridge --json --groups id").json["n_folds"] == 20
 
 
+def test_the_target_under_another_name_is_no_feature_unless_it_is_asked_for(run, rng):
+    frame = pd.DataFrame(rng.random((8, 3)), columns=["length", "fatigue", "Fat (%)"])
+    frame.assign(log_fat=np.log(frame["Fat (%)"]), **{"FAT [g]": 2 * frame["Fat (%)"]}).to_csv("a.csv", index=False)
+    result = run("fit a.csv --method ridge --json -t", "fat (%)")
+    assert result.json["n_features"] == 2
+    assert "named after the target: 'log_fat', 'FAT [g]'" in result.err
+    assert run("fit a.csv --method ridge --json --features length:log_fat -t", "fat (%)").json["n_features"] == 3
+
+
 def test_several_columns_are_excluded_at_once(run, rng):
     pd.DataFrame(rng.normal(size=(8, 5)), columns=["ash", "oil", "length", "width", "y"]).to_csv("a.csv", index=False)
     assert run("fit a.csv -t y --method ridge --exclude Ash,oil --json").json["n_features"] == 2

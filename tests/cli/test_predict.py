@@ -160,3 +160,10 @@ def test_a_few_named_features_are_found_whatever_became_of_the_target(run, rng, 
     frame.to_csv("new.csv")
     assert len(run("select new.csv -n 3").csv) == 3
     assert len(run("cluster new.csv").csv) == 9
+
+
+def test_a_model_of_a_file_without_a_header_predicts_one_without_the_target(run, meat, expected):
+    meat[["fat", *SPECTRUM]].to_csv("old.csv", index=False, header=False)
+    meat[SPECTRUM].to_csv("new.csv", index=False, header=False)
+    run("fit old.csv -t #1 --method ridge -o bare")
+    np.testing.assert_allclose(run("predict bare new.csv").csv["prediction"], expected["prediction"])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,3 +49,8 @@ def test_frames_are_matched_by_their_numeric_labels(calibration):
         np.testing.assert_allclose(calibration.predict(same), calibration.predict(MEAT.X))
     with pytest.raises(ValueError, match="lacks 99 of the model's 99 features"):
         calibration.predict(frame.set_axis(MEAT.axis + 1, axis=1))
+
+
+def test_a_table_is_matched_by_its_features(calibration):
+    reversed_table = replace(MEAT, X=MEAT.X[:, ::-1], features=MEAT.features[::-1])
+    np.testing.assert_allclose(calibration.predict(reversed_table), calibration.predict(MEAT.X))

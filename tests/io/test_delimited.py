@@ -177,7 +177,7 @@ CELLS = [
 ]
 
 
-@quick
+@settings(quick, max_examples=50)
 @given(
     seed=st.integers(0, 10**6),
     odd=st.lists(st.sampled_from(CELLS), max_size=3),

@@ -119,3 +119,16 @@ def test_assays_in_capitals_or_with_units_stay_out_of_X(tmp_path):
     names = [f"{gene}{copy}" for gene in GENES for copy in "ABC"]
     path = saved(tmp_path, {"id": IDS, "ADF": FAT, "NDF": FAT, "fat": FAT}, names, {"BMI (kg/m2)": FAT})
     assert list(read_table(path, exclude="fat").features) == names
+
+
+def test_years_beside_an_axis_are_no_wavelengths(tmp_path):
+    axis = [str(wavelength) for wavelength in (*range(1100, 1160, 2), *range(1400, 1420, 2))]
+    table = read_table(saved(tmp_path, {"id": IDS, "2022": FAT}, axis, {"2023": FAT, "2024": FAT}))
+    assert (list(table.features), list(table.columns)) == (axis, ["2022", "2023", "2024"])
+
+
+def test_a_plink_export_is_known_by_individuals_and_not_families(tmp_path):
+    assert (
+        read_table(saved(tmp_path, {"FID": [f"f{row // 2}" for row in range(6)], "IID": IDS}, FAMILY)).id_column
+        == "IID"
+    )

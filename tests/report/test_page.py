@@ -4,11 +4,14 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 from sklearn.pipeline import make_pipeline
 
 import fewfit
+from fewfit.cli.methods import build, suitable
 from fewfit.io.bundled import tecator
 from fewfit.report.page import report_page
+from fewfit.report.panels import data_panels
 from fewfit.validation.samples import Samples
 from fewfit.validation.verdict import calibrate
 
@@ -48,3 +51,17 @@ def test_users_text_stays_text_in_the_page_and_in_its_plots():
     assert titles(page)[0] == "Confusion matrix"
     pictures = [ElementTree.fromstring(base64.b64decode(svg)) for svg in re.findall(r'base64,([^"]*)', page)]
     assert "<b>$\\x$\\x1b脂" in list(pictures[0].itertext())
+
+
+def test_spectra_are_drawn_as_such_without_wavelengths():
+    verdict = calibrate(fewfit.Ridge(), SAMPLES)
+    names = np.array([f"x_{channel}" for channel in range(100)], dtype=object)
+    assert "Spectra and the bands that matter" in [panel.title for panel in data_panels(verdict, names, None)]
+
+
+@pytest.mark.parametrize(("classes", "method"), [(kind, name) for kind in (False, True) for name in suitable(kind)])
+def test_every_method_has_its_panels(classes, method):
+    samples = replace(SAMPLES, y=np.where(MEAT["fat"] > 20, "fat", "lean")) if classes else SAMPLES
+    panels = [panel.title for panel in data_panels(calibrate(build(method, classes), samples), MEAT.axis, None)]
+    assert panels[:2] == ["Spectra and the bands that matter", "Outlier map"]
+    assert ("Error by component count" in panels) == (method in ("pls", "pcr", "corrected-pcr"))

@@ -35,7 +35,7 @@ def read_training(
 
     table = reading.read(data, [*(targets or ()), groups])
     names = column_names(table, targets) or [_only_target(table, data)]
-    sets, kept = training_samples(table, names, groups, classes, keep_labels)
+    sets, kept = training_samples(table, names, groups, classes, keep_labels, bool(reading.features))
     warn(*kept.warnings)
     rows = roles(table, sets, kept.features, groups)
     (tell if json else show)(*aligned(rows, left=(0, 1)))

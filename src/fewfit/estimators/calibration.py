@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from fewfit.arrays import Array, Indices, Mask, Matrix
-from fewfit.estimators.inputs import as_matrix
+from fewfit.estimators.inputs import as_matrix, column_labels
 from fewfit.estimators.labels import match_features
 from fewfit.linalg.subset import select
 
@@ -84,8 +84,8 @@ class TargetModel:
 class Calibration:
     """Models for one or several targets, as `fewfit fit` saves them and `fewfit.load` returns them.
 
-    X is a DataFrame, whose columns are matched by label, or an array with the training file's features in order.
-    With several targets, each result gains an axis of length n_targets after the samples.
+    X is a DataFrame or the result of `read_table`, whose features are matched by label, or an array with the training
+    file's features in order. With several targets, each result gains an axis of length n_targets after the samples.
 
     Attributes
     ----------
@@ -131,9 +131,13 @@ class Calibration:
 
     def inputs(self, X: Matrix) -> Matrix:
         """The columns of X that the models use, shape (n_samples, n_used)."""
+        is_table = hasattr(X, "features") and not hasattr(X, "iloc")
+        labels = X.features if is_table else column_labels(X)
         # A frame made from a bare array is labelled 0, 1, 2 and so on, and a file without a header "#1", "#2".
-        by_label = hasattr(X, "columns") and list(X.columns) != list(range(X.shape[1])) and self.features[0] != "#1"
-        X = as_matrix(X.iloc[:, match_features(self.features[self.used], X.columns)] if by_label else X)
+        if not (labels is None or np.array_equal(labels, range(len(labels))) or "#1" in (self.features[0], labels[0])):
+            positions = match_features(self.features[self.used], labels)
+            return select(X.X, columns=positions) if is_table else as_matrix(X.iloc[:, positions])
+        X = as_matrix(X.X if is_table else X)
         has_unused = len(self.used) < len(self.features) == X.shape[1]
         return select(X, columns=self.used) if has_unused else X
 

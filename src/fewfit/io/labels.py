@@ -85,11 +85,15 @@ def joined(table: Table, labels: Table, by_position: bool = True) -> Table:
     keys, label_keys = _best_keys(table, labels)
     found = pd.Index(label_keys).unique().get_indexer(keys) >= 0
     warnings = list(labels.warnings)
-    if not found.any() or not (table.id_column or found.all()):
+    unused = ~pd.Index(label_keys).isin(keys)
+    # For a file without ids, `fewfit select` lists row numbers.
+    if not table.id_column and 0 < found.sum() < len(found) and not unused.any():
+        warnings.append(f"{labels.source}: its ids were taken for row numbers of {table.source}, counted from 1")
+    elif not found.any() or not (table.id_column or found.all()):
         if not by_position or (table.id_column and labels.id_column) or len(table.ids) != len(labels.ids):
             raise ValueError(_mismatch(table, labels))
         keys = label_keys = np.arange(len(table.ids))
-        found[:] = True
+        found[:], unused = True, np.zeros(len(keys), dtype=bool)
         warnings.append(f"{labels.source}: joined to {table.source} row by row, as there are no ids to join by")
 
     # The label file may be a copy of the data with the assays added.
@@ -103,7 +107,7 @@ def joined(table: Table, labels: Table, by_position: bool = True) -> Table:
             )
     if not found.all():
         warnings.append(f"{table.source}: no row in {labels.source} for {listed(pd.unique(table.ids[~found]))}")
-    if (unused := ~pd.Index(label_keys).isin(keys)).any():
+    if unused.any():
         warnings.append(f"{labels.source}: no sample in {table.source} for {listed(pd.unique(labels.ids[unused]))}")
 
     incoming = set(map(plain, values.columns))

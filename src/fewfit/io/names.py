@@ -12,7 +12,7 @@ _SERIAL = r"(?: ?(?:id|name|code|no|nr|num|number|nummer|#))"
 # The first pattern that a table has names its id column.
 _IDS = [
     re.compile(rf"(?:samples?|specimen|proben?|muestra|[eé]chantillon){_SERIAL}?"),
-    re.compile(rf"ids?|identifier|lab{_SERIAL}"),
+    re.compile(rf"ids?|iid|identifier|lab{_SERIAL}"),
     re.compile(rf"(?:file|spectrum|patient|subject){_SERIAL}?|names?|barcode|accession"),
     re.compile(r"(?!batch|run|plate|lot|group|class|instrument|operator).* id|code|index level \d+"),
 ]
@@ -37,35 +37,36 @@ _AFFIX = re.compile(rf"(?:(?:{_AXIS_WORD}|[xarw]|[nm]?ir|abs|spc|spectra|spectru
 _AFFIXED = re.compile(r"(\D{0,20}?)(\d+(?:[.,]\d+)?)(\D.{0,12})?", re.ASCII)
 
 
-def _words(name: str) -> str:
+def words(name: str) -> str:
+    """A name in lower case, with single spaces for its punctuation."""
     return " ".join(re.findall(r"[^\W_]+|#$", name[:100].casefold()))
 
 
 def id_rank(name: str) -> int | None:
     """How surely a name heads the sample ids, from 0 for the surest; None if it does not."""
-    words = _words(name)
-    return next((rank for rank, pattern in enumerate(_IDS) if pattern.fullmatch(words)), None)
+    spoken = words(name)
+    return next((rank for rank, pattern in enumerate(_IDS) if pattern.fullmatch(spoken)), None)
 
 
 def is_index(name: str) -> bool:
-    return bool(_INDEX.fullmatch(_words(name)))
+    return bool(_INDEX.fullmatch(words(name)))
 
 
 def is_bookkeeping(name: str) -> bool:
     """Whether a column records who, when or which, and so is no measurement of the sample."""
-    return id_rank(name) is not None or is_index(name) or bool(_BOOKKEEPING.fullmatch(_words(name)))
+    return id_rank(name) is not None or is_index(name) or bool(_BOOKKEEPING.fullmatch(words(name)))
 
 
 def is_summary(name: str) -> bool:
-    return bool(_SUMMARY.fullmatch(_words(name)))
+    return bool(_SUMMARY.fullmatch(words(name)))
 
 
 def is_axis_title(name: str) -> bool:
-    return bool(_AXIS_TITLE.fullmatch(_words(name)))
+    return bool(_AXIS_TITLE.fullmatch(words(name)))
 
 
 def is_feature_title(name: str) -> bool:
-    return bool(_FEATURE_TITLE.fullmatch(_words(name)))
+    return bool(_FEATURE_TITLE.fullmatch(words(name)))
 
 
 def is_title(cell: str) -> bool:
@@ -84,7 +85,7 @@ def axis_values(names: Sequence[str], decimal: str = ".") -> Array:
         if match := _AFFIXED.fullmatch(names[column]):
             affix = f"{match[1]} {match[3] or ''}"
             if affix not in known:
-                known[affix] = "%" not in affix and bool(_AFFIX.fullmatch(_words(affix)))
+                known[affix] = "%" not in affix and bool(_AFFIX.fullmatch(words(affix)))
             affixed[column] = notation.number(match[2]) if known[affix] else np.nan
     found = affixed[~np.isnan(affixed)]
     # x1, x2, x3 count columns, and a name that comes twice belongs to two blocks of them.

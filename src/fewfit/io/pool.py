@@ -43,6 +43,6 @@ def already_labelled(
     if unknown := sorted(known - everyone):
         raise ValueError(f"{table.source}: no sample has the id {listed(unknown)}")
     warnings: list[str] = []
-    if targets:
+    if targets and all(pd.notna(table[name]).any() for name in targets):
         known.update(table.ids[np.all([without_missing_codes(table, name, warnings) for name in targets], axis=0)])
     return np.flatnonzero(pd.Index(ids).isin(known)), warnings

@@ -18,6 +18,7 @@ from fewfit.io.names import (
     is_counter,
     is_index,
     is_monotonic,
+    is_regular,
     is_whole,
 )
 from fewfit.io.options import Options
@@ -29,6 +30,8 @@ _WIDE = 20
 # This many names with a part in common are a family of features.
 _FAMILY = 10
 _RARE = 0.15
+_FEWEST_FILTERS = 5
+_FAR_STEPS = 50
 _ROWS_SEEN = 100
 
 
@@ -51,14 +54,9 @@ def assign_roles(headings: list[str], cells: Cells, options: Options, source: st
     n_numbers, n_words = (~np.isnan(cells.numbers)).sum(axis=0), cells.words.sum(axis=0)
     numeric, filled = n_numbers > n_words, n_numbers + n_words > 0
     named = np.array([bool(name) for name in headings]) if headings else _inside(filled)
-    free = ~excluded(names, options.exclude + options.ignore)
+    free = ~excluded(names, options.exclude + (options.ignore if headings else ()))
 
-    axis = axis_values(headings, decimal) if headings else np.full(width, np.nan)
-    n_axis = np.count_nonzero(~np.isnan(axis))
-    # A filter instrument has fewer wavelengths than the lab has assays; a few numbers among gene names are no axis.
-    few = n_axis >= 5 and is_monotonic(axis[~np.isnan(axis)]) and numeric.sum() - n_axis <= 2 * EDGE
-    if n_axis < 2 or not (2 * n_axis >= numeric.sum() or few):
-        axis[:] = np.nan
+    axis = _axis(headings, numeric, decimal) if headings else np.full(width, np.nan)
     on_axis = ~np.isnan(axis)
     id_column = _id_column(headings, names, cells, filled & ~on_axis, free, options, source)
     free[[id_column] if id_column is not None else []] = False
@@ -113,6 +111,24 @@ def chosen(specs: Sequence[str], names: Sequence[str], axis: Array, source: str)
         elif key:
             picked[find(item.strip(), names, source)] = True
     return picked
+
+
+def _axis(headings: list[str], numeric: Mask, decimal: str) -> Array:
+    """Each column's wavelength, or NaN. All are NaN unless wavelengths head the features."""
+    axis = axis_values(headings, decimal)
+    columns = np.flatnonzero(~np.isnan(axis))
+    # A filter instrument has fewer wavelengths than the lab has assays; a few numbers among gene names are no axis.
+    few = len(columns) >= _FEWEST_FILTERS and is_monotonic(axis[columns]) and numeric.sum() - len(columns) <= 2 * EDGE
+    if len(columns) < 2 or not (2 * len(columns) >= numeric.sum() or few):
+        return np.full(len(axis), np.nan)
+    if len(columns) >= _WIDE:
+        # A few numbers at a side, far off an otherwise even axis, head something else: the yield of 2023, say.
+        steps = np.abs(np.diff(axis[columns]))
+        runs = np.split(columns, np.flatnonzero(steps > _FAR_STEPS * np.median(steps)) + 1)
+        if is_regular(axis[max(runs, key=len)], 0.02) and 2 * max(map(len, runs)) > len(columns):
+            for run in (runs[0], runs[-1]):
+                axis[run] = axis[run] if len(run) >= _FEWEST_FILTERS else np.nan
+    return axis
 
 
 def _inside(filled: Mask) -> Mask:

@@ -11,7 +11,7 @@ from fewfit.arrays import Array, Indices, Mask
 from fewfit.io.description import is_spectral
 from fewfit.io.groups import apparent_replicates, linked, replicate_groups
 from fewfit.io.labels import suspected_missing_code, target
-from fewfit.io.names import is_counter, is_whole
+from fewfit.io.names import is_counter, is_whole, words
 from fewfit.io.notation import spelt
 from fewfit.io.table import Table, listed, plain, text_array
 from fewfit.linalg.replicates import fingerprints
@@ -27,6 +27,8 @@ _AMOUNT_NAME = re.compile(r"\b(?:rating|score|count|number|n|grade|level|stage|d
 # Names without a word may differ by case on purpose, as the genotypes AA, Aa and AaBb do.
 _WORD = re.compile(r"([^\W\d])(?!\1)([^\W\d])(?!\2)[^\W\d]", re.IGNORECASE)
 _LARGEST_LABEL = 1e150
+# More features than this that share the target's name are a family, such as the probes of a gene.
+_MOST_NAMESAKES, _SHORTEST_NAME = 5, 2
 # With fewer features equal rows may be chance, and among more rows a copy has little pull on the model.
 _FEWEST_FEATURES_FOR_COPIES, _MOST_SCANS_FOR_COPIES = 20, 10_000
 
@@ -43,7 +45,9 @@ class Usable:
 def usable(table: Table, wanted: Mask | None = None) -> Usable:
     """Of the `wanted` rows, leave out the empty scans; then leave out the features that any remaining row lacks."""
     if table.X.shape[1] == 0:
-        raise ValueError(f"{table.source}: no numeric column is left to be a feature")
+        raise ValueError(
+            f"{table.source}: no numeric column is left to be a feature; text must first be coded as numbers"
+        )
     wanted = np.ones(len(table.ids), dtype=bool) if wanted is None else wanted
     empty, incomplete = gaps(table.X, wanted, zeros_are_empty=is_spectral(table))
     warnings = []
@@ -62,6 +66,7 @@ def training_samples(
     groups: str | None = None,
     classes: bool | None = None,
     keep_labels: bool = False,
+    keep_features: bool = False,
 ) -> tuple[list[Samples], Usable]:
     """The labelled samples of each target, all on the same features.
 
@@ -73,6 +78,8 @@ def training_samples(
         Whether numeric labels are classes. By default only a few codes, such as 0 and 1, may be.
     keep_labels : bool
         Whether to keep labels that look like a missing code.
+    keep_features : bool
+        Whether to keep features that are named after a target.
     """
     warnings: list[str] = []
     labels = {}
@@ -81,6 +88,8 @@ def training_samples(
             raise ValueError(f"{table.source}: {name!r} holds the samples' ids, so it cannot be the target")
         labels[table.column_name(name)] = _labels(table, name, classes, keep_labels, warnings)
     kept = usable(table, np.any([labelled for _, labelled in labels.values()], axis=0))
+    if not keep_features:
+        kept = _without_namesakes(kept, table, list(labels))
     codes = replicate_groups(table, groups)
     sets = []
     for name, (y, labelled) in labels.items():
@@ -92,6 +101,24 @@ def training_samples(
             samples = replace(samples, groups=apparent_replicates(samples.ids, samples.y))
         sets.append(_with_copies_grouped(samples))
     return sets, Usable(kept.rows, kept.features, warnings + kept.warnings)
+
+
+def _without_namesakes(kept: Usable, table: Table, targets: list[str]) -> Usable:
+    """Leave out features such as "log fat" or "Fat (g)" beside the target "fat (%)": new samples will not have them."""
+    stems = (words(re.sub(r"[(\[].*", "", target)) for target in targets)
+    phrases = [f" {stem} " for stem in stems if len(stem) >= _SHORTEST_NAME]
+    if not phrases or table.axis is not None:
+        return kept
+    named = np.array(
+        [any(phrase in f" {words(name)} " for phrase in phrases) for name in table.features[kept.features]]
+    )
+    if not 0 < named.sum() <= min(_MOST_NAMESAKES, len(named) - 1):
+        return kept
+    warning = (
+        f"left out the features that are named after the target: {listed(table.features[kept.features[named]])}; "
+        "if new samples will have them, name them in --features"
+    )
+    return Usable(kept.rows, kept.features[~named], [*kept.warnings, warning])
 
 
 def _labels(
@@ -152,10 +179,9 @@ def _count_of_codes(y: Array) -> int:
 
 def _stand_for_classes(name: str, n_codes: int) -> bool:
     """By the column's name. Failing that, few codes are classes, as which amounts too are predicted soundly."""
-    words = plain(name).replace("_", " ")
-    if n_codes == 2 or _CLASS_NAME.search(words):
+    if n_codes == 2 or _CLASS_NAME.search(words(name)):
         return True
-    return n_codes == 3 and not _AMOUNT_NAME.search(words)
+    return n_codes == 3 and not _AMOUNT_NAME.search(words(name))
 
 
 def _with_copies_grouped(samples: Samples) -> Samples:

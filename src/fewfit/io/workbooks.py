@@ -7,6 +7,7 @@ from pathlib import Path
 from fewfit.io.grid import Grid
 from fewfit.io.labels import MOST_ASSAYS, joined
 from fewfit.io.options import Options
+from fewfit.io.roles import excluded
 from fewfit.io.table import Table, find, listed, plain
 from fewfit.io.tabulate import tabulate
 from fewfit.io.typed import sheet_grids
@@ -54,6 +55,10 @@ def _main_sheet(grids: dict[str, Grid], options: Options, source: str) -> str:
     names = list(grids)
     if options.sheet is not None:
         return names[find(options.sheet, names, source, "sheet")]
+    if options.features == ():  # Only reference values are wanted, and the target's name shows where they are.
+        for name, grid in grids.items():
+            if any(excluded(row[:MOST_ASSAYS], options.exclude).any() for row in grid.head):
+                return name
     sizes = {name: max(map(len, grid.head)) * grid.n_rows for name, grid in grids.items()}
     counts = dict.fromkeys(names, 0)
     for name in names if len(names) > 1 else []:

@@ -71,5 +71,10 @@ def _profile(ax: Axes, features: Array, values: Array, intervals: Array | None, 
 def _along(ax: Axes, wavelengths: Array) -> Indices:
     """Lay the x axis out in the file's own direction, and give the channels to draw."""
     ends = wavelengths.min(), wavelengths.max()
-    ax.set(xlabel="Wavelength or wavenumber", xlim=ends if wavelengths[0] < wavelengths[-1] else ends[::-1])
+    ax.set(
+        xlabel="Channel"
+        if np.array_equal(wavelengths, np.arange(len(wavelengths)) + 1)
+        else "Wavelength or wavenumber",
+        xlim=ends if wavelengths[0] < wavelengths[-1] else ends[::-1],
+    )
     return np.argsort(wavelengths)[spaced(len(wavelengths), _MOST_CHANNELS)]

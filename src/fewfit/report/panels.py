@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewfit.arrays import Array, Matrix
+from fewfit.estimators.components import PCR, PLS, CorrectedPCR
+from fewfit.features.columns import looks_like_spectra, summarise_columns
 from fewfit.report.error_plots import plot_confusion, plot_error_by_components, plot_losses
 from fewfit.report.feature_plots import plot_coefficients, plot_spectra, plot_vip
 from fewfit.report.sample_plots import plot_outlier_map, plot_predictions, plot_residuals, plot_scores
@@ -61,6 +63,8 @@ def data_panels(verdict: Verdict, features: Array, unlabelled: Matrix | None) ->
     samples = verdict.samples
     examples = diagnostics.example_rows(samples.X)
     effects = diagnostics.feature_effects(verdict, examples)
+    if features.dtype.kind != "f" and looks_like_spectra(examples, summarise_columns(examples)):
+        features = np.arange(1.0, len(features) + 1)
     if features.dtype.kind == "f" and len(features) > 1:
         yield Panel(
             "Spectra and the bands that matter",
@@ -80,7 +84,7 @@ def data_panels(verdict: Verdict, features: Array, unlabelled: Matrix | None) ->
         "A scan beyond either dashed line is unlike the labelled ones. Predictions for such scans are flagged.",
         partial(plot_outlier_map, distances, labelled=np.arange(len(distances)) < len(samples.y), ids=samples.ids),
     )
-    if hasattr(verdict.fitted.estimator, "rmse_path_"):
+    if isinstance(verdict.fitted.estimator, PCR | PLS | CorrectedPCR):
         yield from _component_panels(verdict, features)
 
 
