@@ -149,3 +149,10 @@ def test_the_rows_that_select_names_in_a_file_without_ids_take_their_labels(run,
 def test_select_starts_from_a_target_that_is_still_blank(run, meat):
     meat.assign(fat=np.nan).to_csv("blank.csv", index=False)
     assert run("select blank.csv -t fat").out == run("select meat.csv").out
+
+
+def test_refusals_of_degenerate_data_name_the_file_and_the_cause(run, meat):
+    meat[:2].assign(kind=["a", "b"]).to_csv("two.csv", index=False)
+    run("compare two.csv -t kind", fails="two.csv: methods cannot be compared on 'kind': cross-validation needs")
+    meat.assign(**dict.fromkeys(meat.columns[4:], 1.0)).to_csv("flat.csv", index=False)
+    run("select flat.csv", fails="flat.csv: ")

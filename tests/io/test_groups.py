@@ -27,3 +27,8 @@ def test_labels_that_tie_by_chance_make_no_replicates(rng, n, draw):
 def test_ids_that_share_a_stem_but_not_a_label_are_no_replicates():
     ids = text_array(f"plot{row // 2}_{row % 2}" for row in range(10))
     assert apparent_replicates(ids, np.array([1.0, 1, 2, 3, 4, 5, 6, 7, 8, 9])) is None
+
+
+@pytest.mark.parametrize("y", [np.repeat([10.0, 20, 30, 40, 50], 3), np.repeat([0.0, 1, 2, 5, 10, 20], 8)])
+def test_the_levels_of_a_design_are_no_replicates(y):
+    assert apparent_replicates(numbered(len(y)), y) is None

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fewfit.cli.console import aligned, show, tell, warn
+from fewfit.cli.console import aligned, blamed_on, show, tell, warn
 from fewfit.cli.options import CsvOutput, Data, Reading, option, reads_data
 from fewfit.cli.output import check_outputs, save_plot, write_csv
 
@@ -39,10 +39,8 @@ def cluster(
     check_outputs([output, plot], [data, reading.labels])
     pool = sample_pool(reading.read(data))
     warn(*pool.warnings)
-    try:
+    with blamed_on(data):
         found = cluster_samples(pool.X, k, components)
-    except ValueError as error:
-        raise ValueError(f"{data}: {error}") from error
     if plot:
         from fewfit.report.sample_plots import plot_scores
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from fewfit.cli import methods
-from fewfit.cli.console import aligned, show, show_json, warn
+from fewfit.cli.console import aligned, blamed_on, show, show_json, warn
 from fewfit.cli.options import Classes, Data, Groups, Json, KeepLabels, Preprocess, Reading, Scale, Targets, reads_data
 from fewfit.cli.training import read_training, with_targets
 
@@ -38,10 +38,8 @@ def compare(
     results = []
     for samples in training.sets:
         models = {name: _model(name, samples, preprocess, scale) for name in methods.suitable(samples.has_classes)}
-        try:
+        with blamed_on(f"{data}: methods cannot be compared on {samples.target!r}"):
             standings, refusals = rank(models, samples)
-        except ValueError as error:
-            raise ValueError(f"{data}: methods cannot be compared on {samples.target!r}: {error}") from error
         warn(*(f"{name} is left out: {reason}" for name, reason in refusals.items()))
         ranking = [
             {"method": each.method, **merits(each.score, samples), "within_noise_of_best": each.within_noise_of_best}

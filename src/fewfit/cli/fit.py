@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fewfit.cli import methods
-from fewfit.cli.console import aligned, show, show_json, tell
+from fewfit.cli.console import aligned, blamed_on, show, show_json, tell
 from fewfit.cli.options import (
     Classes,
     Data,
@@ -89,10 +89,8 @@ def _calibrate(name: str, settings: dict[str, Any], samples: "Samples", data: Pa
     from fewfit.validation.verdict import calibrate
 
     model = methods.build(name, samples.has_classes, **settings)
-    try:
+    with blamed_on(f"{data}: {name} cannot be fitted to {samples.target!r}"):
         return calibrate(model, samples)
-    except ValueError as error:
-        raise ValueError(f"{data}: {name} cannot be fitted to {samples.target!r}: {error}") from error
 
 
 def _description(name: str, settings: dict[str, Any], verdicts: "list[Verdict]") -> str:

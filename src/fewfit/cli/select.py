@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from fewfit.cli.console import tell, warn
+from fewfit.cli.console import blamed_on, tell, warn
 from fewfit.cli.options import CsvOutput, Data, Reading, column_names, option, reads_data
 from fewfit.cli.output import check_outputs, write_csv
 from fewfit.report.text import counted
@@ -44,6 +44,7 @@ def select(
     warn(*pool.warnings, *warnings)
     if n > len(pool.ids) - len(known):
         raise ValueError(f"{data}: {n} samples cannot be chosen from {len(pool.ids) - len(known)} unlabelled ones")
-    chosen = select_samples(pool.X, n, labelled=known)
+    with blamed_on(data):
+        chosen = select_samples(pool.X, n, labelled=known)
     write_csv([pd.DataFrame({"id": pool.ids[chosen]})], output)
     tell(f"Chose {len(chosen)} of {counted(len(pool.ids), 'sample')}, of which {len(known):,} had a label already.")

@@ -9,24 +9,26 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from charset_normalizer import from_bytes
 
-from fewfit.io.grid import HEAD_ROWS, Body, Cells, Grid, head_of, parse_cells
+from fewfit.io.grid import Body, Cells, Grid, head_of, parse_cells
 from fewfit.io.limits import MAX_COLUMNS, MAX_LINE, check_expansion, damage_named
+from fewfit.io.separator import find_separator
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _CHUNK = 1 << 20
 # pandas spends so long on each column that wider tables are faster parsed as one long column.
 _WIDEST_CLEAN = 500
+# A quoted cell with more numbers than this has swallowed part of the table.
+_MOST_QUOTED = 10
 
 
 def delimited_grid(path: Path) -> Grid:
     with damage_named(path, "text table"):
         encoding, n_rows = _survey(path)
-        separator = _separator(_lines(path, encoding))
+        separator = find_separator(_lines(path, encoding))
         records = partial(_records, path=path, separator=separator)
         head = head_of([cell.strip() for cell in text.split("\n")] for _, text in records(_lines(path, encoding)))
 
@@ -96,34 +98,6 @@ def _runs_of_lines(path: Path, encoding: str) -> Iterator[list[str]]:
             yield lines
 
 
-def _separator(lines: Iterator[str]) -> str:
-    clipped, n_characters = [], 0
-    for line in islice(lines, 10 * HEAD_ROWS):
-        if stated := re.fullmatch(r'"?sep=([,;\t|])"?\W*', line):
-            return stated[1]
-        if line.strip() and not line.startswith("!"):
-            clipped.append(re.sub(r'"[^"]*"', "0", line[:1000]).replace('"', ""))
-            n_characters += len(line)
-        if len(clipped) >= HEAD_ROWS or n_characters > 2_000_000:
-            break
-    # The lines richest in numbers are the table's; the others may be a preamble with punctuation of its own.
-    counts = [len(re.findall(r"\d+", line)) for line in clipped]
-    least = median(sorted(counts)[-3:] or [0]) // 2
-    sample = [line for index, line in enumerate(clipped) if max(counts[index : index + 2]) >= least][-30:]
-    text = "\n".join(sample)
-    candidates = [mark for mark in ";\t|," if 2 * sum(mark in line for line in sample) >= max(len(sample), 1)]
-    if candidates in ([], [","]):
-        pieces = text.split()
-        n_numbers = sum(bool(re.fullmatch(r"[+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?", piece)) for piece in pieces)
-        return " " if len(pieces) > 1.5 * len(sample) and (2 * n_numbers > len(pieces) or not candidates) else ","
-    if len(candidates) == 1:
-        return candidates[0]
-    import clevercsv  # Slower to import than most files are to read.
-
-    dialect = clevercsv.Detector().detect(text, delimiters=candidates)
-    return dialect.delimiter if dialect and dialect.delimiter else candidates[0]
-
-
 def _records(lines: Iterator[str], start: int = 1, *, path: Path, separator: str) -> Iterator[tuple[int, str]]:
     """Each row's number, and its text with quotes resolved and a line feed between cells, which are split off later."""
     if separator == " ":
@@ -143,7 +117,7 @@ def _records(lines: Iterator[str], start: int = 1, *, path: Path, separator: str
         cells = next(reader)
         if reader.line_num == 1:
             yield number, "\n".join(cells) + line[end:].replace(separator, "\n")
-        elif "\0" in cells[-1] or any(len(re.findall(rf"[{separator}]-?\d", cell)) > 10 for cell in cells):
+        elif "\0" in cells[-1] or any(len(re.findall(rf"[{separator}]-?\d", cell)) > _MOST_QUOTED for cell in cells):
             raise ValueError(f"{path}, row {number}: a quotation mark is opened and not closed")
         else:
             yield number, "\n".join(cells)
@@ -192,7 +166,7 @@ def _parse(block: list[tuple[int, str]], body: Body) -> Cells:
     numbers = np.empty((len(rows), body.width))
     columns = [*range(before), *range(body.span.stop, body.width)]
     # pandas parses one long column several times faster than the same cells in thousands of columns.
-    # Its first cell is a stand-in, since pandas takes the column count from it, and a blank has none.
+    # The first cell is a stand-in: pandas counts the columns there, and a blank line has none.
     values = body.notation.plain_table("\n".join(["NA", *spans, ""]).encode(), ";")
     if spans and values is not None:
         numbers[:, before : body.span.stop] = values.to_numpy()[1:].reshape(len(rows), -1)

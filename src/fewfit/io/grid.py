@@ -12,6 +12,8 @@ from fewfit.io.table import text_array
 BLOCK_CELLS = 500_000
 FEWEST_BLOCK_ROWS = 16
 HEAD_ROWS = 400
+# Ids and metadata lie within this many columns of either side of a table.
+EDGE = 30
 _HEAD_CELLS, _FEWEST_HEAD_ROWS = 40_000, 5
 
 

@@ -54,10 +54,9 @@ def apparent_replicates(ids: Array, y: Array) -> Indices | None:
 
 
 def _tied_beyond_chance(y: Array) -> bool:
-    """Whether most values come a few times each, though they are too finely measured for rounding to have tied them."""
+    """Whether many values come a few times each. Rounding, and the levels of a design, give evenly spaced ones."""
     values, counts = np.unique(y, return_counts=True)
-    if len(values) < _FEWEST_SAMPLES or np.median(counts) < 2 or counts.max() > _MOST_REPLICATES:
+    if len(values) < _FEWEST_SAMPLES or not 2 <= np.median(counts) < len(values) or counts.max() > _MOST_REPLICATES:
         return False
     gaps = np.diff(values)
-    are_whole = (values == values.round()).all()
-    return bool(np.median(gaps) > 1.5 * (1 if are_whole else gaps.min()))
+    return bool(np.median(gaps) > 1.5 * gaps.min())

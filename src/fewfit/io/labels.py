@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -150,17 +151,14 @@ def _best_keys(table: Table, labels: Table) -> tuple[Array, Array]:
         return [text_array(map(spelt, own.columns[name])) for name in names]
 
     ours = [table.ids, *candidates(table, labels, ["file"])]
+    theirs = [labels.ids] if labels.id_column else []
     # A first column of numbers is taken for ids only if it brings every row of the labels to a different sample.
-    first = [
-        name
-        for name in labels.columns.columns[:1]
-        if not labels.id_column and table.id_column and labels.columns[name].is_unique
-    ]
-    theirs = [labels.ids] * bool(labels.id_column) + candidates(labels, table, first)
+    first = labels.columns.columns[:1] if table.id_column and not labels.id_column else []
+    theirs += candidates(labels, table, [name for name in first if labels.columns[name].is_unique])
     spellings: list[Callable[[str], str]] = [str, _loose, lambda text: _loose(text).rpartition("/")[2]]
     best, most = (table.ids, text_array([])), 0
     for spelling in spellings:
-        for own, other in ((own, other) for own in ours for other in theirs):
+        for own, other in product(ours, theirs):
             keys, label_keys = text_array(map(spelling, own)), text_array(map(spelling, other))
             n_found = pd.Index(keys).isin(label_keys).sum()
             if n_found > most and len(set(keys)) == len(set(own)) and len(set(label_keys)) == len(set(other)):

@@ -8,15 +8,20 @@ from statistics import median_low
 import numpy as np
 
 from fewfit.arrays import Array, Mask
-from fewfit.io.grid import Body, Grid, text_grid
-from fewfit.io.names import axis_values, id_rank, is_counter, is_monotonic, is_regular, is_title, is_whole
+from fewfit.io.grid import EDGE, Body, Grid, text_grid
+from fewfit.io.headers import merged_names
+from fewfit.io.names import id_rank, is_even, is_monotonic, is_roughly_even, is_title, is_whole
 from fewfit.io.notation import Notation, detect_notation, evident_decimal
 from fewfit.io.options import Options
 from fewfit.io.table import plain
 
-# Ids and metadata lie within this many columns of either side of a table.
-EDGE = 30
-_UNIT = re.compile(r"[\[(%°].*|[kmµn]?[gLlms](?:/.*)?|a\.?u\.?|ppm|-")
+# Up to this width, a line of a preamble can pass for a row of the table.
+_NARROW = 8
+# So many numbers are not in order, or evenly spaced, by chance; and so many not even roughly.
+_LONG_ROW, _VERY_LONG_ROW = 8, 30
+_MOST_HEAD_CELLS = 2_000_000
+_LARGEST_NUMBER = 1e100
+_CELLS_FOR_NOTATION = 1000
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     headers = [grid.head[row] for row in head.rows[top:first]]
     data = [grid.head[row] for row in head.rows[first:]]
     above = grid.head[head.rows[top] - 1] if head.rows[top] else []
-    names, others = _names(headers, above) if headers else ([], [])
+    names, others = merged_names(headers, above) if headers else ([], [])
     lengths = [_length(row) for row in data]
     if _lacks_row_names_heading(names, median_low(lengths), head, first, grid.separator):
         names = ["", *names]
@@ -82,7 +87,8 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     notation = _notation(grid, sample, [*span] or list(range(width)), options)
     rows = [row + 1 for row in head.rows[top:first]]
     notes = [f"header in row {' and '.join(map(str, rows[-3:]))}" if names else "no header row"]
-    notes += [f"{skipped} rows of preamble skipped"] if (skipped := sum(map(any, grid.head[: head.rows[top]]))) else []
+    if n_skipped := sum(map(any, grid.head[: head.rows[top]])):
+        notes.append(f"{n_skipped} rows of preamble skipped")
     notes += ["decimal commas"] if notation.decimal == "," else []
     return Layout(names, others, sample, Body(head.rows[first], width, span, notation), tuple(notes))
 
@@ -97,7 +103,8 @@ def _read_head(grid: Grid, options: Options) -> _Head:
         raise ValueError(f"{grid.source}: --header-row {options.header_row} is blank, or not among the first rows")
     if not rows:
         raise ValueError(f"{grid.source}: it is empty")
-    decimal = options.decimal or evident_decimal(grid.head[rows[-1]][:1000]) or ("," if grid.separator == ";" else ".")
+    last_row = grid.head[rows[-1]][:_CELLS_FOR_NOTATION]
+    decimal = options.decimal or evident_decimal(last_row) or ("," if grid.separator == ";" else ".")
     notation = Notation(decimal, thousands=True, missing=options.missing)
     if not options.header_row:
         filled = np.array([len(grid.head[row]) - grid.head[row].count("") for row in rows])
@@ -106,10 +113,10 @@ def _read_head(grid: Grid, options: Options) -> _Head:
         usual = filled[valued | np.append(valued[1:], False)].max() if valued.any() else median_low(filled.tolist())
         rows = rows[np.argmax(2 * filled > usual) :]
     width = max(_length(grid.head[row]) for row in rows)
-    rows = rows[: max(6, 2_000_000 // width)]
+    rows = rows[: max(6, _MOST_HEAD_CELLS // width)]
     text = text_grid([grid.head[row] for row in rows], width)
     numbers, words = notation.numbers(text)
-    numbers[np.abs(numbers) > 1e100] = 1e100
+    numbers[np.abs(numbers) > _LARGEST_NUMBER] = _LARGEST_NUMBER  # So that their differences cannot overflow.
     valued = ~np.isnan(numbers)
     counted = valued.any(axis=1)
     numeric = valued.any(axis=0) & (valued.sum(axis=0) >= words[counted].sum(axis=0))
@@ -129,7 +136,7 @@ def _header_extent(head: _Head) -> tuple[int, int]:
     n_words = head.count(head.words)
     is_data = head.count(~np.isnan(head.numbers)) > n_words
     top = 0
-    if head.text.shape[1] <= 8:
+    if head.text.shape[1] <= _NARROW:
         # "Temperature;23" in a preamble looks like data in a table this narrow, until the real header follows.
         n_above = np.cumsum(is_data)
         for row in np.flatnonzero(~is_data & (n_words > 0) & (n_above > 0) & (2 * n_above < n_above[-1])):
@@ -157,11 +164,11 @@ def _is_heading(head: _Head, row: int, is_data: bool, after_heading: bool) -> bo
 
     valued = ~np.isnan(head.numbers[row])
     values, below = head.numbers[row, valued], head.numbers[row + 1 :, valued]
-    long = len(values) >= 8
+    long = len(values) >= _LONG_ROW
     if is_monotonic(values):
         could_be_sample = not unnamed and (after_heading or not head.numeric[column])
         marked = titled or (unnamed and (long or not after_heading))
-        return marked or ((long or (is_regular(values, 0.02) and not could_be_sample)) and _stands_apart(values, below))
+        return marked or ((long or (is_even(values) and not could_be_sample)) and _stands_apart(values, below))
     numeric_names = not after_heading and is_whole(values) and len(set(values)) > 0.8 * len(values)
     return numeric_names and (unnamed or (long and not is_whole(np.nan_to_num(below)) and _stands_apart(values, below)))
 
@@ -171,54 +178,14 @@ def _stands_apart(values: Array, below: Array) -> bool:
     below = below[~np.isnan(below).all(axis=1)]
     if not len(below):
         return False
-    if len(values) >= 8 and is_regular(values, 0.02) and not is_regular(below[-1], 0.02):
+    if len(values) >= _LONG_ROW and is_even(values) and not is_even(below[-1]):
         return True
-    if len(values) >= 30 and is_regular(values, 0.6) and not any(map(is_monotonic, below[:10])):
+    if len(values) >= _VERY_LONG_ROW and is_roughly_even(values) and not any(map(is_monotonic, below[:10])):
         return True
     below = np.where(np.isnan(below), np.nanmedian(below, axis=1, keepdims=True), below)
     centre = np.median(below, axis=0)
     spread = np.median(np.median(np.abs(below - centre), axis=1))
     return bool(np.median(np.abs(values - centre)) > 10 * (spread + np.median(np.abs(centre))))
-
-
-def _names(headers: list[list[str]], above: list[str]) -> tuple[list[str], list[list[str]]]:
-    """One name for each column from all the header rows, and the rows that did not give them."""
-    axis = _axis_cells(headers) if len(headers) > 1 else {}
-    telling = [
-        {cell for column, cell in enumerate(row) if cell and column not in axis and not _UNIT.fullmatch(cell)}
-        for row in headers
-    ]
-    most = max(map(len, telling))
-    worth = [
-        (2 * len(cells) > most, any(map(is_title, row[:EDGE])), len(cells), position)
-        for position, (row, cells) in enumerate(zip(headers, telling, strict=True))
-    ]
-    position = max(worth)[-1]
-    main = headers[position] + [""] * (max(axis, default=0) + 1 - len(headers[position]))
-    names = [axis.get(column, name) for column, name in enumerate(main)]
-    for index, row in [*enumerate(headers), (-1, above if len(above) - above.count("") > 1 else [])]:
-        for column, cell in enumerate(row[: min(len(names), EDGE)]):
-            # The first cell of a lower row may name a property of samples in columns, and not head its column.
-            if column or index < position or is_title(cell):
-                names[column] = names[column] or cell
-    if names[0].startswith("# "):
-        names[0] = names[0][2:]
-    return names, headers[:position] + headers[position + 1 :]
-
-
-def _axis_cells(headers: list[list[str]]) -> dict[int, str]:
-    """The wavelengths by column, from the header row that has most. Channel numbers are no wavelengths."""
-    best: dict[int, str] = {}
-    for row in headers:
-        axis = axis_values(row)
-        columns = np.flatnonzero(~np.isnan(axis))
-        if (
-            len(columns) > max(len(best), min(len(row) // 3, 8))
-            and is_monotonic(axis[columns])
-            and not is_counter(axis[columns])
-        ):
-            best = {column: row[column] for column in columns.tolist()}
-    return best
 
 
 def _lacks_row_names_heading(names: list[str], length: int, head: _Head, first: int, separator: str) -> bool:
@@ -251,5 +218,5 @@ def _notation(grid: Grid, sample: Array, columns: list[int], options: Options) -
     if options.decimal:
         return Notation(options.decimal, thousands=True, missing=options.missing)
     cells = sample[:, columns].ravel()
-    notation = detect_notation(cells[:: 1 + len(cells) // 1000].tolist(), grid.separator, grid.source)
+    notation = detect_notation(cells[:: 1 + len(cells) // _CELLS_FOR_NOTATION].tolist(), grid.separator, grid.source)
     return replace(notation, missing=options.missing)

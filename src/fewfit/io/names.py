@@ -108,7 +108,17 @@ def is_monotonic(values: Array) -> bool:
     return 0 < len(steps) <= max(int(np.sum(steps > 0)), int(np.sum(steps < 0))) + len(steps) // 50
 
 
-def is_regular(values: Array, tolerance: float) -> bool:
+def is_even(values: Array) -> bool:
+    """Whether values are evenly spaced, but for rounding."""
+    return _is_regular(values, 0.02)
+
+
+def is_roughly_even(values: Array) -> bool:
+    """Whether values are spaced as an instrument's axis is, even after a change of units."""
+    return _is_regular(values, 0.6)
+
+
+def _is_regular(values: Array, tolerance: float) -> bool:
     """Whether values are monotonic, and nine steps in ten are within a fraction `tolerance` of the usual one."""
     if not np.isfinite(values).all() or not is_monotonic(values):
         return False

@@ -17,7 +17,7 @@ from fewfit.io.names import (
     is_feature_title,
     is_index,
     is_monotonic,
-    is_regular,
+    is_roughly_even,
     is_summary,
     is_whole,
 )
@@ -56,7 +56,7 @@ def samples_in_columns(layout: Layout, targets: Sequence[str]) -> bool:
     down, across = (_numbers(axis_values(names, layout.body.notation.decimal)) for names in (labels, headings[:200]))
     headed_by_axis = 2 * len(across) > len(headings[:200]) and is_monotonic(across) and not is_counter(across)
     if 2 * len(down) > len(labels) and is_monotonic(down):
-        pairs = layout.body.width == 2 and is_regular(down, 0.6) and not (title and is_bookkeeping(title))
+        pairs = layout.body.width == 2 and is_roughly_even(down) and not (title and is_bookkeeping(title))
         if is_axis_title(title) or pairs:
             return not (headed_by_axis and is_counter(down))
         if _is_axis(down, across if headed_by_axis else None, title, headings, layout):
@@ -105,7 +105,7 @@ def _is_axis(down: Array, across: Array | None, title: str, headings: list[str],
     """Whether a monotonic first column is wavelengths, and not serial numbers, times or a sorted target."""
     # A table turned by a program keeps the old corner cell, so "ID" says nothing.
     untitled = is_index(title) or id_rank(title) is not None or plain(title) == "x"
-    if is_counter(down) or not is_regular(down, 0.6) or (is_bookkeeping(title) and not untitled):
+    if is_counter(down) or not is_roughly_even(down) or (is_bookkeeping(title) and not untitled):
         return False
     serial = is_whole(down) and abs(np.median(np.diff(down))) == 1
     if across is not None:

@@ -195,8 +195,10 @@ def _folder(path: Path, options: Options, featurizer: str | None, labels: Path |
     # OPUS numbers its files' extensions, so one that has lost its signature is still counted, and found damaged.
     native = [file for file in files if _reader(file) or file.suffix[1:].isdigit()]
     suffixes = Counter(file.suffix.lower() for file in files if file.suffix.lower() in (*_TEXT, *_WORKBOOKS, *_PARQUET))
-    text = [file for file in files if file.suffix.lower() == max(suffixes, key=suffixes.__getitem__, default=None)]
+    commonest = max(suffixes, key=suffixes.__getitem__, default=None)
+    text = [file for file in files if file.suffix.lower() == commonest]
     data = native if native and 2 * len(native) >= len(text) else text
+    # A folder of images may hold a few tables too, such as their labels.
     if data is text and 3 * len(text) <= len(files) + 1 and is_image_folder(path):
         return read_images(path, featurizer)
     if not data:
@@ -239,14 +241,8 @@ def _read_labels(path: Path, options: Options) -> Table:
         values = np.asarray(table.X, dtype=float)
         values = values.T if len(values) == 1 else values
         names = ["y"] if values.shape[1] == 1 else [f"Y[:,{column}]" for column in range(values.shape[1])]
-        return Table(
-            values[:, :0],
-            numbered(len(values)),
-            text_array([]),
-            pd.DataFrame(values, columns=names),
-            str(path),
-            missing=options.missing,
-        )
+        columns = pd.DataFrame(values, columns=names)
+        return Table(values[:, :0], numbered(len(values)), text_array([]), columns, str(path), missing=options.missing)
     table = next(_tables(path, options.for_labels()))
     if options.id_column and plain(options.id_column) in map(plain, table.columns):
         return next(_tables(path, replace(options.for_labels(), id_column=options.id_column)))

@@ -8,17 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit.arrays import Array, Indices, Mask
-from fewfit.io.grid import Cells
-from fewfit.io.layout import EDGE
+from fewfit.io.grid import EDGE, Cells
 from fewfit.io.names import (
     axis_labels,
     axis_values,
     id_rank,
     is_bookkeeping,
     is_counter,
+    is_even,
     is_index,
     is_monotonic,
-    is_regular,
     is_whole,
 )
 from fewfit.io.options import Options
@@ -59,7 +58,8 @@ def assign_roles(headings: list[str], cells: Cells, options: Options, source: st
     axis = _axis(headings, numeric, decimal) if headings else np.full(width, np.nan)
     on_axis = ~np.isnan(axis)
     id_column = _id_column(headings, names, cells, filled & ~on_axis, free, options, source)
-    free[[id_column] if id_column is not None else []] = False
+    if id_column is not None:
+        free[id_column] = False
 
     if options.features is not None:
         features, note = chosen(options.features, names, axis, source) & free, "features as given"
@@ -69,9 +69,9 @@ def assign_roles(headings: list[str], cells: Cells, options: Options, source: st
             features |= numeric & _inside(on_axis) & np.array([bool(re.fullmatch(r"\W+", name)) for name in names])
             note = "features are the columns headed by numbers"
     else:
-        features = _measurements(
-            headings, cells, named & free & (numeric if headings else n_words <= n_numbers), numeric | ~filled
-        )
+        # Without a header, an empty column keeps its place, since the others are known only by theirs.
+        candidates = named & free & (numeric if headings else n_words <= n_numbers)
+        features = _measurements(headings, cells, candidates, numeric | ~filled)
         note = "features are the numeric columns" if headings else "features are unlabelled, and known by position"
         if id_column is not None and not options.exclude and _are_assays([names[c] for c in np.flatnonzero(features)]):
             features[:], note = False, "reference values, with no features unless a target or --features is given"
@@ -94,8 +94,6 @@ def chosen(specs: Sequence[str], names: Sequence[str], axis: Array, source: str)
     positions = {plain(name): column for column, name in enumerate(names)} if specs else {}
     for item in (part for spec in specs for part in ([spec] if plain(spec) in positions else spec.split(","))):
         key = plain(item)
-        splits = ((key[: mark.start()].strip(), key[mark.end() :].strip()) for mark in re.finditer(r":|-|\.\.", key))
-        ends = next((sorted(positions[end] for end in pair) for pair in splits if set(pair) <= positions.keys()), None)
         bounds = None if key in positions else _RANGE.fullmatch(key) or _RANGE.fullmatch(f"{key}:{key}")
         if bounds and not np.isnan(axis).all():
             low, high = sorted(map(float, bounds.groups()))
@@ -106,11 +104,21 @@ def chosen(specs: Sequence[str], names: Sequence[str], axis: Array, source: str)
             picked |= inside
         elif key == ":":
             picked[:] = True
-        elif ends and key not in positions:
-            picked[ends[0] : ends[1] + 1] = True
+        elif key not in positions and (run := _run_of_names(key, positions)):
+            picked[run] = True
         elif key:
             picked[find(item.strip(), names, source)] = True
     return picked
+
+
+def _run_of_names(spec: str, positions: dict[str, int]) -> slice | None:
+    """The columns of "first:last", "first-last" or "first..last". The names may hold such marks too."""
+    for mark in re.finditer(r":|-|\.\.", spec):
+        ends = spec[: mark.start()].strip(), spec[mark.end() :].strip()
+        if all(end in positions for end in ends):
+            first, last = sorted(positions[end] for end in ends)
+            return slice(first, last + 1)
+    return None
 
 
 def _axis(headings: list[str], numeric: Mask, decimal: str) -> Array:
@@ -125,7 +133,7 @@ def _axis(headings: list[str], numeric: Mask, decimal: str) -> Array:
         # A few numbers at a side, far off an otherwise even axis, head something else: the yield of 2023, say.
         steps = np.abs(np.diff(axis[columns]))
         runs = np.split(columns, np.flatnonzero(steps > _FAR_STEPS * np.median(steps)) + 1)
-        if is_regular(axis[max(runs, key=len)], 0.02) and 2 * max(map(len, runs)) > len(columns):
+        if is_even(axis[max(runs, key=len)]) and 2 * max(map(len, runs)) > len(columns):
             for run in (runs[0], runs[-1]):
                 axis[run] = axis[run] if len(run) >= _FEWEST_FILTERS else np.nan
     return axis

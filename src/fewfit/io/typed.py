@@ -37,8 +37,9 @@ def _rows(sheet: CalamineSheet) -> list[list[Any]]:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     with suppress(MergedCellsNotSupported):
         for (top, column), (bottom, right) in sheet.merged_cell_ranges or []:
-            for row in rows[top + 1 : bottom + 1] if column == right and column < len(rows[0] if rows else []) else []:
-                row[column] = rows[top][column]
+            if rows and column == right < len(rows[0]):
+                for row in rows[top + 1 : bottom + 1]:
+                    row[column] = rows[top][column]
     return rows
 
 
@@ -69,7 +70,8 @@ def parquet_grid(path: Path) -> Grid:
         for _, columns in batches(body.block_rows):
             if len(columns) != body.width:
                 raise ValueError(f"{path}: its lists are not all of one length")
-            yield _typed_cells(columns, body, range(row, row := row + len(columns[0])))
+            yield _typed_cells(columns, body, range(row, row + len(columns[0])))
+            row += len(columns[0])
 
     with damage_named(path, "Parquet file"):
         n_rows = parquet.read_metadata(path).num_rows

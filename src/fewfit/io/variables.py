@@ -11,7 +11,15 @@ from fewfit.arrays import Array, Matrix
 from fewfit.extras import require
 from fewfit.io.limits import check_archive, damage_named
 from fewfit.io.matlab import matlab_variables
-from fewfit.io.names import axis_labels, axis_values, id_rank, is_axis_title, is_counter, is_feature_title, is_regular
+from fewfit.io.names import (
+    axis_labels,
+    axis_values,
+    id_rank,
+    is_axis_title,
+    is_counter,
+    is_feature_title,
+    is_roughly_even,
+)
 from fewfit.io.notation import spelt
 from fewfit.io.options import Options
 from fewfit.io.table import Table, find, listed, numbered, text_array
@@ -107,12 +115,11 @@ def _features_variable(variables: Mapping[str, Matrix], wanted: str | None, sour
         found = listed(f"{name} {value.dtype} {value.shape}" for name, value in variables.items())
         raise ValueError(f"{source}: it holds no matrix of real numbers, only {found or 'nothing'}")
     if wanted is not None:
-        inside = {name: size for name, size in sizes.items() if name.startswith(f"{wanted}.")}
-        sizes = inside or {(name := list(sizes)[find(wanted, list(sizes), source, "matrix variable")]): sizes[name]}
-    widths = {name: max(variables[name].shape) for name in sizes}
-    matrices = [name for name in sizes if sizes[name] > widths[name]] or [
-        n for n in sizes if not is_axis_title(_leaf(n))
-    ]
+        inside = [name for name in sizes if name.startswith(f"{wanted}.")]  # The fields of a struct.
+        names = inside or [list(sizes)[find(wanted, list(sizes), source, "matrix variable")]]
+        sizes = {name: sizes[name] for name in names}
+    matrices = [name for name in sizes if sizes[name] > max(variables[name].shape)]
+    matrices = matrices or [name for name in sizes if not is_axis_title(_leaf(name))]  # A vector is one sample.
     largest = max(matrices or sizes, key=sizes.__getitem__)
     shape = variables[largest].shape
     rivals = [name for name in matrices if variables[name].shape[-1] == shape[-1] or 2 * sizes[name] >= sizes[largest]]
@@ -128,7 +135,7 @@ def _labels(name: str, vector: Array, X: Matrix) -> bool:
         return True
     if X.shape[0] == X.shape[1]:
         return False
-    return vector.dtype.kind not in "fiub" or (is_regular(vector.astype(float), 0.6) and not is_counter(vector))
+    return vector.dtype.kind not in "fiub" or (is_roughly_even(vector.astype(float)) and not is_counter(vector))
 
 
 def _samples_in_columns(shape: tuple[int, ...], beside: dict[str, Array], vectors: dict[str, Array]) -> bool:
@@ -148,8 +155,7 @@ def _columns(name: str, value: Array, n_samples: int, vectors: dict[str, Array])
         v for other, v in vectors.items() if other != name and v.dtype.kind in "UST" and len(v) == matrix.shape[1]
     ]
     if matrix.shape[1] == 1:
-        fitting = (
-            [vectors["targets"]] if name.lower() == "y" and len(vectors.get("targets", [])) == 1 else [np.array([name])]
-        )
+        is_named = name.lower() == "y" and len(vectors.get("targets", [])) == 1
+        fitting = [vectors["targets"] if is_named else np.array([name])]
     for index in range(matrix.shape[1] if matrix.shape[1] <= _MOST_TARGETS else 0):
         yield _text(fitting[0][index]) if len(fitting) == 1 else f"{name}[:,{index}]", matrix[:, index]

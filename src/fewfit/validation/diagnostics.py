@@ -26,7 +26,7 @@ def held_out_intervals(verdict: Verdict, check: Check) -> Array:
     """90% intervals round the held-out predictions, of shape (n_scans, 2)."""
     samples, fitted = verdict.samples, verdict.fitted
     if fitted.spread is not None:
-        return fitted.spread.around(check.held_out.predictions, 0.9)
+        return fitted.spread.around(check.held_out.predictions, coverage=0.9)
     intervals = np.empty((len(samples.y), 2))
     for train, test in track(samples.folds, "Checking the intervals"):
         intervals[test] = samples.take(train).fit(fitted.model).predict_interval(select(samples.X, test))

@@ -60,12 +60,12 @@ def held_out(model: Any, samples: Samples) -> Score:
 
 def guessing(samples: Samples) -> Score:
     """The score to beat: each fold's training mean, or the commonest class."""
-    guesses = samples.y.copy()
+    guesses, folds = samples.y.copy(), samples.folds
     if samples.has_classes:
         # Not each fold's own: holding a sample out of balanced classes makes its class the rarest.
-        names, counts = np.unique(samples.y[samples.testable], return_counts=True)
+        names, counts = np.unique(samples.y[folds.tested], return_counts=True)
         guesses[:] = names[counts.argmax()]
     else:
-        for train, test in samples.folds:
+        for train, test in folds:
             guesses[test] = samples.y[train].mean()
     return score(guesses, samples)
