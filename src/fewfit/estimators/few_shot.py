@@ -94,6 +94,8 @@ def _samples(X: Matrix, Y: Array, groups: Indices | None) -> Indices:
         keys = np.column_stack([fingerprints(X), Y])
     else:
         within = np.square(Y - RowMeans(Y, groups)[:][groups]).sum(axis=0) / max(len(Y) - groups.max() - 1, 1)
-        keys = groups[:, None] if (within <= REPLICATE_VARIANCE * Y.var(axis=0)).all() else np.column_stack([groups, Y])
+        are_replicates = (within <= REPLICATE_VARIANCE * Y.var(axis=0)).all()
+        keys = groups[:, None] if are_replicates else np.column_stack([groups, Y])
     samples = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+    # One sample alone cannot be fitted, so then its rows stay apart.
     return samples if samples.any() else rows

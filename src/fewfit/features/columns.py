@@ -101,14 +101,12 @@ def column_views(summary: ColumnSummary, logs: bool) -> list[ColumnView]:
     """The views worth trying, the raw one first. All of them ignore the columns that do not vary."""
     live = summary.live
     views = [ColumnView(RAW, live.astype(np.float64))]
-    ranges, discrete = (summary.highs - summary.lows)[live], summary.is_discrete()
-    # Genotypes and fingerprints share a unit already, unless a few columns of another kind are among them.
-    if not live.any() or (discrete and ranges.max() < (MOST_LEVELS - 0.5) * ranges.min()):
+    if not live.any():
         return views
     # Unit variance would blow up a column that happens to vary little in a few rows.
     views.append(ColumnView("scaled", live / np.hypot(summary.spreads, np.median(summary.spreads[live]))))
     low, mean, high = summary.lows[live].min(), summary.means[live].mean(), summary.highs[live].max()
-    if logs and high - mean > SKEWED * (mean - low) and live.sum() > 1 and not discrete:
+    if logs and high - mean > SKEWED * (mean - low) and live.sum() > 1 and not summary.is_discrete():
         views.append(ColumnView("log ratios", views[0].scale, float(low), float(mean - low) / 2))
     return views
 

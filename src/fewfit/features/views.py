@@ -92,13 +92,15 @@ def lift(view: ColumnView, X: Matrix, on_rows: Array) -> tuple[Array, Array]:
     """The view's mean row, and the (n_features, k) combinations of its centred rows that `on_rows`, (n, k), gives."""
     weights = np.vstack([np.full(len(on_rows), 1 / len(on_rows)), (on_rows - on_rows.mean(axis=0)).T])
 
-    def combine(block: Matrix) -> list[Array]:
+    def combine(block: Matrix, scale: Array) -> list[Array]:
         values, centre = recentred(view.curve(block))
         combined = weights @ values
         combined[0] += centre
-        return [combined]
+        return [np.multiply(combined, scale, out=combined)]
 
-    lifted = view.finish(np.hstack(sum_columns(combine, X, (), 256)))
+    lifted = np.hstack(sum_columns(combine, X, [view.scale], 256))
+    if view.floor is not None:
+        lifted = view.finish(lifted)
     return lifted[0], lifted[1:].T
 
 
@@ -108,6 +110,7 @@ def _scatters(views: Views, shifts: list[Array], block: Array, Y: Array) -> tupl
 
 
 def _sparse_axes(view: ColumnView, X: Matrix, Y: Array) -> Axes:
+    """The axes of a view of tall, very sparse X. `finish` is linear, so it can act on the products instead of on X."""
     values, centre = recentred(view.curve(X))
     mean = values.mean(axis=0)
     scatter = dense(values.T @ values) - len(Y) * np.outer(mean, mean)
@@ -117,12 +120,11 @@ def _sparse_axes(view: ColumnView, X: Matrix, Y: Array) -> Axes:
 
 def _grams(views: list[ColumnView], X: Matrix) -> Iterator[Array]:
     """The inner products of each view's centred rows, from one pass."""
-    sums = sum_columns(
-        lambda block, *scales: tuple(_gram(view, block, scale) for view, scale in zip(views, scales, strict=True)),
-        X,
-        [view.scale for view in views],
-        product_length(X),
-    )
+
+    def kernel(block: Matrix, *scales: Array) -> tuple[tuple[Array, Array | float], ...]:
+        return tuple(_gram(view, block, scale) for view, scale in zip(views, scales, strict=True))
+
+    sums = sum_columns(kernel, X, [view.scale for view in views], product_length(X))
     for view, (gram, row_sums) in zip(views, sums, strict=True):
         if view.floor is not None:
             gram -= np.outer(row_sums, row_sums / view.scale.sum())
@@ -132,6 +134,7 @@ def _grams(views: list[ColumnView], X: Matrix) -> Iterator[Array]:
 def _gram(view: ColumnView, block: Matrix, scale: Array) -> tuple[Array, Array | float]:
     """The block's part of the rows' inner products and, where `ColumnView.finish` takes their means off, their sums."""
     if view.name == RAW and isinstance(block, np.ndarray):
+        # Columns that do not vary are zeros about any centre, so need no scale, and small integers stay exact.
         return gram_of(block, robust_centre(block)), 0.0
     values, _ = recentred(view.curve(block), scale)
     return dense(values @ values.T), 0.0 if view.floor is None else values.sum(axis=1)

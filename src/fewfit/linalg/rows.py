@@ -46,13 +46,14 @@ def map_rows(function: Callable[[Array], Array], X: Matrix, tail: tuple[int, ...
 
     def fill(block: Array, place: Array) -> int:
         place[:] = function(block)
-        return 0
+        return 0  # `sum_blocks` wants something to add.
 
     def in_blocks(rows: Matrix) -> Array:
         if rows.shape[0] * rows.shape[1] <= BLOCK_SIZE:
             result = sum_blocks(function, rows, ROWS, (), rows.shape[0])
         else:
-            sum_blocks(fill, rows, ROWS, [result := np.empty((rows.shape[0], *tail))], length)
+            result = np.empty((rows.shape[0], *tail))
+            sum_blocks(fill, rows, ROWS, [result], length)
         require_finite(rows, result)
         return result
 

@@ -87,7 +87,8 @@ def with_factor_models(ridge: Candidates, m: int, d: int) -> Candidates:
     evident = count_factors(values, m, d)
     log_priors, expansions = [ridge.log_priors], [ridge.expansions]
     for k in range(1, min(MAX_FACTORS + 1, int(np.count_nonzero(values)), m)):
-        odds = EVIDENT_ODDS if k == evident else HIDDEN_ODDS if (k, evident) == (1, 0) else FACTOR_ODDS
+        could_hide = k == 1 and evident == 0
+        odds = EVIDENT_ODDS if k == evident else HIDDEN_ODDS if could_hide else FACTOR_ODDS
         log_priors.append(ridge.log_priors + np.log(odds))
         expansions.append(np.zeros_like(ridge.expansions))
         expansions[-1][:, :k] = expansion(values, k, m, d)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewfit.arrays import Array, Matrix
-from fewfit.features.columns import ColumnSummary
+from fewfit.features.columns import ColumnSummary, ColumnView
 from fewfit.features.views import Views, choose_views, find_axes, is_wide, lift
 from fewfit.methods import averaging
 from fewfit.methods.averaging import Posterior
@@ -69,9 +69,13 @@ def fit_mixture(X: Matrix, Y: Array, summary: ColumnSummary, spectra: bool, clas
             kept.bands.append(views.bands[position - len(views.columns)]._replace(members=chosen))
         else:
             kept.columns.append(views.columns[position])
-            if is_wide(X):
-                centre, lifted = lift(kept.columns[-1], X, np.hstack([posterior.coefs[0], posterior.vectors[0]]))
-                coefs, vectors = np.split(lifted[None], [len(totals)], axis=-1)
-                posterior = posterior._replace(centres=centre[None], coefs=coefs, vectors=vectors)
+            posterior = _on_features(posterior, views.columns[position], X) if is_wide(X) else posterior
         posteriors.append(posterior)
     return Mixture(kept, posteriors, merge(kept, posteriors)), covariance
+
+
+def _on_features(posterior: Posterior, view: ColumnView, X: Matrix) -> Posterior:
+    """Turn a posterior whose coefficients and axes are weights on the rows of wide X into one on its features."""
+    centre, lifted = lift(view, X, np.hstack([posterior.coefs[0], posterior.vectors[0]]))
+    coefs, vectors = np.split(lifted[None], [posterior.coefs.shape[-1]], axis=-1)
+    return posterior._replace(centres=centre[None], coefs=coefs, vectors=vectors)
