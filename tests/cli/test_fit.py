@@ -169,6 +169,12 @@ def test_the_target_under_another_name_is_no_feature_unless_it_is_asked_for(run,
     assert run("fit a.csv --method ridge --json --features length:log_fat -t", "fat (%)").json["n_features"] == 3
 
 
+def test_a_feature_lost_to_the_spelling_of_its_numbers_is_named(run, rng):
+    frame = pd.DataFrame(rng.random((6, 2)), columns=["length", "y"]).assign(site=list("ababab"))
+    frame.assign(lead=["<0.1", "<0.1", "<0.1", "<0.1", "0.25", "0.4"]).to_csv("a.csv", index=False)
+    assert "left out 'lead', with cells that are no clear numbers" in run("fit a.csv -t y --method ridge").err
+
+
 def test_several_columns_are_excluded_at_once(run, rng):
     pd.DataFrame(rng.normal(size=(8, 5)), columns=["ash", "oil", "length", "width", "y"]).to_csv("a.csv", index=False)
     assert run("fit a.csv -t y --method ridge --exclude Ash,oil --json").json["n_features"] == 2

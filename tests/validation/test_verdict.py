@@ -100,3 +100,9 @@ def test_a_sure_but_trifling_lead_is_no_skill(rng):
     model, guess = score(0.005 * y, samples), score(0 * y, samples)
     assert model.beats(guess, 0.05)
     assert Check(model, model, guess, []).skill == "no better"
+
+
+@pytest.mark.parametrize(("shape", "n_folds"), [((1000, 10**5), 3), ((1000, 10**4), 10), ((100, 10**6), 10)])
+def test_only_many_large_samples_get_fewer_folds(shape, n_folds):
+    y = np.arange(shape[0], dtype=float)
+    assert len(Samples(np.broadcast_to(0.0, shape), y, numbered(len(y))).folds) == n_folds

@@ -57,6 +57,12 @@ def target(table: Table, name: str, classes: bool | None = None) -> tuple[Array,
     return values, labelled
 
 
+def unclear_amounts(table: Table) -> list[str]:
+    """The columns of text that seem meant as numbers."""
+    texts = table.columns.select_dtypes(exclude="number").items()
+    return [name for name, column in texts if len(cells := column.dropna()) and _are_amounts(cells.astype(str))]
+
+
 def _are_amounts(text: pd.Series) -> bool:
     """Whether text is measurements such as "<0.1" or "12.5 g", which as classes would give a meaningless model."""
     distinct = text.drop_duplicates()

@@ -24,6 +24,7 @@ from fewfit.io.options import Options
 from fewfit.io.table import find, numbered, plain, text_array
 
 _RANGE = re.compile(r"(-?\d+(?:\.\d+)?) *(?:-|–|:|\.\.|to) *(-?\d+(?:\.\d+)?) *(?:nm|cm-1)?")
+_MEASURED = re.compile(r"[<>≤≥].*|\(?-?\d+[.,]\d+(?:[)-]| \D+)?")
 # From this many columns on, most names show what a feature's name looks like.
 _WIDE = 20
 # This many names with a part in common are a family of features.
@@ -185,11 +186,12 @@ def _id_column(
 
 
 def _are_text_ids(text: Array) -> bool:
-    """Whether text is mostly distinct, or codes with digits that are repeated only a few times, and no dates."""
+    """Whether text is mostly distinct, or codes with digits that repeat only a few times. Dates and amounts are not."""
     n_distinct = len(set(text))
     coded = all(re.search(r"\d", cell) for cell in text[:_ROWS_SEEN]) and n_distinct >= max(2, len(text) / 10)
     dated = re.fullmatch(r"\d+([-/.])\w+\1\d+(?:[ T].*)?|\d+:\d\d.*", text[0])
-    return not dated and (coded or 2 * n_distinct > len(text))
+    measured = 2 * sum(bool(_MEASURED.fullmatch(cell)) for cell in text[:_ROWS_SEEN]) > len(text[:_ROWS_SEEN])
+    return not dated and not measured and (coded or 2 * n_distinct > len(text))
 
 
 def _are_serial(values: Array) -> bool:

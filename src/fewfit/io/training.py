@@ -10,7 +10,7 @@ import numpy as np
 from fewfit.arrays import Array, Indices, Mask
 from fewfit.io.description import is_spectral
 from fewfit.io.groups import apparent_replicates, linked, replicate_groups
-from fewfit.io.labels import suspected_missing_code, target
+from fewfit.io.labels import suspected_missing_code, target, unclear_amounts
 from fewfit.io.names import is_counter, is_whole, words
 from fewfit.io.notation import spelt
 from fewfit.io.table import Table, listed, plain, text_array
@@ -79,7 +79,7 @@ def training_samples(
     keep_labels : bool
         Whether to keep labels that look like a missing code.
     keep_features : bool
-        Whether to keep features that are named after a target.
+        Whether the user chose the features, so that those named after a target are kept.
     """
     warnings: list[str] = []
     labels = {}
@@ -90,6 +90,8 @@ def training_samples(
     kept = usable(table, np.any([labelled for _, labelled in labels.values()], axis=0))
     if not keep_features:
         kept = _without_namesakes(kept, table, list(labels))
+        if table.axis is None and (unclear := [name for name in unclear_amounts(table) if name not in labels]):
+            warnings.append(f"left out {listed(unclear)}, with cells that are no clear numbers; `inspect` shows them")
     codes = replicate_groups(table, groups)
     sets = []
     for name, (y, labelled) in labels.items():

@@ -11,6 +11,9 @@ from fewfit.linalg.subset import select
 from fewfit.methods.folds import Folds, make_folds
 from fewfit.validation.cross_validation import fit_clone
 
+# Each fold may cost several passes over X, and among this many samples a few folds give much the error of ten.
+_MANY_UNITS, _MANY_VALUES, _FOLDS_WHEN_LARGE = 1000, 10**8, 3
+
 
 @dataclass(frozen=True, eq=False)
 class Samples:
@@ -62,16 +65,18 @@ class Samples:
 
     @cached_property
     def folds(self) -> Folds:
-        """(train, test) rows: one group at a time up to 50, then 10 interleaved folds that share out each class."""
+        """(train, test) rows: one group at a time up to 50, then interleaved folds that share out each class."""
         if (n_units := self.units.max() + 1) < 3:
             raise ValueError(f"cross-validation needs at least 3 samples or groups, and has {n_units}")
+        is_large = n_units >= _MANY_UNITS and len(self.y) * self.X.shape[1] >= _MANY_VALUES
+        cv = _FOLDS_WHEN_LARGE if is_large else "auto"
         if not self.has_classes:
-            return make_folds(len(self.y), "auto", self.groups)
+            return make_folds(len(self.y), cv, self.groups)
         tested = np.flatnonzero(self.testable)
         tested = tested[np.argsort(self.y[tested], kind="stable")]
         if len(tested) == 0:
             raise ValueError("each class has only one sample or group, so none can be held out")
-        dealt = make_folds(len(tested), "auto", self.units[tested])
+        dealt = make_folds(len(tested), cv, self.units[tested])
         return Folds(len(self.y), tested[dealt.tested], dealt.sizes)
 
     def fit(self, model: Any) -> Any:
