@@ -106,3 +106,13 @@ def test_a_sure_but_trifling_lead_is_no_skill(rng):
 def test_only_many_large_samples_get_fewer_folds(shape, n_folds):
     y = np.arange(shape[0], dtype=float)
     assert len(Samples(np.broadcast_to(0.0, shape), y, numbered(len(y))).folds) == n_folds
+
+
+def test_among_very_many_samples_a_wrong_label_is_named_and_an_unusual_scan_excused(rng, monkeypatch):
+    monkeypatch.setattr("fewfit.validation.suspects._MOST_TO_MEASURE", 50)
+    X = rng.normal(size=(1000, 3))
+    X[500] *= 1000
+    y = X[:, 0] + 0.1 * rng.normal(size=1000)
+    y[[17, 500]] += 2
+    suspects = calibrate(fewfit.LeastSquares(), Samples(X, y, numbered(1000, start=0))).check.suspects
+    assert [suspect.id for suspect in suspects] == ["17"]

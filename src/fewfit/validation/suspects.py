@@ -10,11 +10,12 @@ from fewfit.arrays import Array, Indices
 from fewfit.estimators.calibration import TargetModel
 from fewfit.linalg.subset import select
 from fewfit.validation.held_out import Score, held_out
-from fewfit.validation.samples import Samples, means_by
+from fewfit.validation.samples import Samples, means_by, spaced
 
 _FEWEST_SAMPLES = 6
 # Beyond this many samples one label barely moves the model, so the residuals can be judged as they are.
 _MOST_TO_REFIT = 200
+_MOST_TO_MEASURE = 10_000
 _CANDIDATE_DEVIATIONS = 2.5
 _FEWEST_DEVIATIONS = 5.0
 _MOST_ROUNDS = 2
@@ -52,7 +53,7 @@ def _far_off(fitted: TargetModel, samples: Samples, score: Score) -> list[Suspec
     """A wrong label spoils the others' predictions and hides among them, so judge it by a model that never saw it."""
     numbers, labels = samples.sample_numbers, means_by(samples.y, samples.sample_numbers)
     # An unusual scan is predicted worse through no fault of its label.
-    distances = means_by(fitted.screen.training_distances(samples.X).sum(axis=1), numbers)
+    distances = means_by(_distances(fitted, samples, score), numbers)
     allowances = np.sqrt(np.maximum(distances / (np.median(distances) or 1), 1))
     expected, candidates = means_by(score.predictions, numbers), np.zeros(0, dtype=np.intp)
     for _ in range(_MOST_ROUNDS):
@@ -67,6 +68,21 @@ def _far_off(fitted: TargetModel, samples: Samples, score: Score) -> list[Suspec
     wrong = _beyond_doubt(misses, candidates, floor=1e-6 * np.abs(labels).max())
     ids = samples.ids[np.unique(numbers, return_index=True)[1]]
     return [Suspect(str(ids[i]), float(labels[i]), float(expected[i])) for i in wrong]
+
+
+def _distances(fitted: TargetModel, samples: Samples, score: Score) -> Array:
+    """How unusual each scan is. Among very many, the worst predicted are measured and the rest count as typical."""
+    n_scans = len(samples.y)
+    if n_scans <= _MOST_TO_MEASURE:
+        return np.asarray(fitted.screen.training_distances(samples.X).sum(axis=1))
+    worst = np.sort(np.argsort(np.abs(score.predictions - samples.y))[-_MOST_TO_MEASURE:])
+    typical, of_worst = (
+        fitted.screen.distances(select(samples.X, rows)).sum(axis=1)
+        for rows in (spaced(n_scans, _MOST_TO_MEASURE), worst)
+    )
+    distances = np.full(n_scans, np.median(typical))
+    distances[worst] = of_worst
+    return distances
 
 
 def _conspicuous(misses: Array) -> Indices:
