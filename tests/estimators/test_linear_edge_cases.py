@@ -171,3 +171,16 @@ def test_bad_parameters(rng, estimator, message):
 def test_one_group_cannot_be_tuned_on(rng):
     with pytest.raises(ValueError, match="at least 2 groups"):
         PLS().fit(*factor_data(rng, 10, 20), groups=np.zeros(10))
+
+
+@every_estimator
+@pytest.mark.parametrize("unit", [1e-40, 1e40])
+def test_extreme_units_work_and_absurd_ones_are_refused(rng, estimator, unit):
+    X, y = factor_data(rng, 12, 30)
+    estimator = Ridge() if isinstance(estimator, Ridge) else estimator
+    assert_close(fitted(estimator, X * unit, y * unit).predict(X * unit) / unit, fitted(estimator, X, y).predict(X))
+    with pytest.raises(ValueError, match="y is on a scale of"):
+        fitted(estimator, X, y * unit**2)
+    if not getattr(estimator, "scale", False):
+        with pytest.raises(ValueError, match="X is on a scale of"):
+            fitted(estimator, X * unit**2, y)

@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from fewfit import PCR, PLS, CorrectedPCR, Ridge, cross_validate
+from fewfit import PCR, PLS, CorrectedPCR, FewShotClassifier, Ridge, cross_validate
 from fewfit.methods.folds import make_folds
 
 # Leave-one-out RMSE for 0 to 10 components, from R's pls 2.9.0.
@@ -141,3 +141,8 @@ def test_folds_are_interleaved_and_auto_switches_past_fifty():
 def test_bad_cv(rng, cv):
     with pytest.raises(ValueError, match="count from 2 to 12"):
         cross_validate(PLS(1), *factor_data(rng, 12, 30), cv)
+
+
+def test_a_fold_with_one_class_predicts_that_class(rng):
+    result = cross_validate(FewShotClassifier(), rng.normal(size=(5, 30)), [1, 1, 1, 1, 2])
+    assert result.predictions[4] == 1

@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 from fewfit.arrays import Array, Matrix
 from fewfit.estimators.labels import match_features
 from fewfit.linalg.blocks import is_dask
+from fewfit.linalg.checks import require_moderate
 from fewfit.linalg.subset import Subset
 
 _NUMERIC_KINDS = "biuf"
@@ -81,9 +82,11 @@ def as_targets(y: Any, n_samples: int) -> Array:
     targets: Array = y.astype(np.float64, copy=False)
     if len(targets) != n_samples:
         raise ValueError(f"X and y have inconsistent numbers of samples: {n_samples} and {len(targets)}")
-    if not np.isfinite(targets).all():
+    size = np.abs(targets).max()
+    if not np.isfinite(size):
         row = np.argwhere(~np.isfinite(targets))[0, 0]
         raise ValueError(f"y contains NaN or infinity, first at row {row}: leave out the rows that have no label")
+    require_moderate("y", size)
     return targets
 
 

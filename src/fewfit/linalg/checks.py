@@ -6,6 +6,7 @@ from fewfit.arrays import Array, Matrix
 from fewfit.linalg.blocks import ROWS, long_axis, sum_blocks
 
 _GIGABYTE = 10**9
+_EXTREME = 1e45
 
 
 def require_finite(X: Matrix, result: Array) -> None:
@@ -24,6 +25,12 @@ def require_finite(X: Matrix, result: Array) -> None:
         raise ValueError("X holds values too large to multiply in float64: rescale it")
     row, column, value = min(faults)
     raise ValueError(f"X contains {'NaN' if np.isnan(value) else 'infinity'}, first at row {row}, column {column}")
+
+
+def require_moderate(name: str, size: float) -> None:
+    """Raise for values so large or small that the methods' products of several of them would leave float64's range."""
+    if size and not 1 / _EXTREME < size < _EXTREME:
+        raise ValueError(f"{name} is on a scale of {size:.0e}, too far from 1 to compute with: change its unit")
 
 
 def require_memory(X: Matrix, n_floats: float) -> None:

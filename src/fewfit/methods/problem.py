@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewfit.arrays import Array, Indices, Mask
+from fewfit.linalg.checks import require_moderate
 from fewfit.linalg.columns import inverse_spread
 from fewfit.linalg.products import combine_rows, multiply
 from fewfit.linalg.roots import EPSILON
@@ -117,6 +118,7 @@ class Problem:
             scale = inverse_spread(sums, squares, self.masks @ np.square(sketch.ones), centred)
             size, offset = np.vecdot(squares * scale, scale), self.n_samples * np.square(scale * sketch.shift).sum(1)
             self.scale = scale[:, None]
+        require_moderate("X", size.max() ** 0.5)
         self.noise = _ROUNDING * np.sqrt(size) + EPSILON * np.sqrt(offset)
         self._least_resolved = RESOLUTION * (size + RESOLUTION * offset)
 

@@ -63,6 +63,9 @@ def fit_clone(estimator: Any, X: Any, y: Array, groups: Array | None = None) -> 
 def _refit(estimator: Any, X: Any, y: Array, folds: Folds, groups: Array | None) -> HeldOut:
     predictions = []
     for train, test in track(folds, "Cross-validating"):
+        if is_classifier(estimator) and (y[train] == y[train[0]]).all():
+            predictions.append(y[train[:1]].repeat(len(test)))  # Classifiers refuse to learn a single class.
+            continue
         model = fit_clone(estimator, _rows(X, train), y[train], None if groups is None else groups[train])
         predictions.append(np.asarray(model.predict(_rows(X, test))))
     return HeldOut(np.concatenate(predictions))
