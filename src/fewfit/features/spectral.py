@@ -9,12 +9,16 @@ from scipy.ndimage import correlate1d
 
 from fewfit.arrays import Array, Mask
 
+# A spread below this share of a row's level is the rounding error of its mean.
+_ROUNDING = 1e-13
+
 
 def snv(X: Array) -> Array:
     """Standard normal variate: give each row mean 0 and standard deviation 1 (ddof=1). A flat row becomes zeros."""
-    centred = _centred(X)
+    means = X @ np.full(X.shape[1], 1 / X.shape[1])
+    centred: Array = X - means[:, None]
     spread = np.sqrt(np.vecdot(centred, centred) / max(X.shape[1] - 1, 1))
-    centred *= _reciprocal(spread)[:, None]
+    centred *= np.divide(1, spread, out=np.zeros_like(spread), where=spread > _ROUNDING * np.abs(means))[:, None]
     return centred
 
 
@@ -24,13 +28,16 @@ def msc(X: Array, reference: Array) -> Array:
     `reference`, of shape (n_features,), is usually the mean training spectrum. A row that holds none of it, such as a
     flat one, is only shifted to the reference's level.
     """
-    centred = _centred(X)
-    shape = _centred(reference[None])[0]
+    # Taking one of the row's own values off first leaves exact zeros in a flat row, not the mean's rounding error.
+    centred: Array = np.subtract(X, X[:, :1], dtype=np.float64)
+    centred -= centred.mean(axis=1, keepdims=True)
+    level = reference.mean(dtype=np.float64)
+    shape = reference - level
     overlap, energy = centred @ shape, shape @ shape
     # Measured against the reference with its level, so that a flat one's rounding error is no shape to fit.
     related = overlap**2 > 1e-24 * np.square(reference, dtype=np.float64).sum() * np.vecdot(centred, centred)
     centred *= np.divide(energy, overlap, out=np.ones_like(overlap), where=related)[:, None]
-    centred += reference.mean(dtype=np.float64)
+    centred += level
     return centred
 
 
@@ -73,18 +80,6 @@ def on_live_channels(treat: Callable[[Array], Array], X: Array, live: Mask) -> A
     treated = np.abs(X * 0.0, dtype=np.float64)
     treated[:, live] = treat(X[:, live])
     return treated
-
-
-def _centred(X: Array) -> Array:
-    # Taking one of the row's own values off first leaves exact zeros in a flat row, not the mean's rounding error.
-    centred: Array = np.subtract(X, X[:, :1], dtype=np.float64)
-    centred -= (centred @ np.full(X.shape[1], 1 / X.shape[1]))[:, None]
-    return centred
-
-
-def _reciprocal(values: Array) -> Array:
-    reciprocal: Array = np.divide(1, values, out=np.zeros_like(values), where=values > 0)
-    return reciprocal
 
 
 @lru_cache(maxsize=64)
