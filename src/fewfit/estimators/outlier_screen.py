@@ -1,5 +1,6 @@
 """Warning of samples that are unlike the training set."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -73,6 +74,6 @@ class OutlierScreen(BlockwiseEstimator):
         return (self.distances(X) > 1).any(axis=1)
 
     def _distances(self, X: Matrix) -> Array:
-        scores, squared_lengths = project(X, self.centre_, self.components_)
+        found = project(X, self.centre_, self.components_, partial(distances, variances=self.variances_))
         with np.errstate(over="ignore"):
-            return np.asarray(distances(scores, squared_lengths, self.variances_) / self.limits_)
+            return np.asarray(found / self.limits_)

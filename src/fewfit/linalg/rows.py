@@ -102,14 +102,23 @@ def combine_some_rows(weights: Array, X: Matrix, rows: Indices | slice, shift: A
     return map_blocks(lambda block, by: weights @ shifted(block[rows], by), X, COLUMNS, [shift], 256)
 
 
-def project(X: Matrix, centre: Array, axes: Array) -> tuple[Array, Array]:
-    """Each row's scores on (k, n_features) axes, shape (n_samples, k), and its squared distance from the centre."""
+def project(X: Matrix, centre: Array, axes: Array, measure: Callable[[Array, Array], Array]) -> Array:
+    """`measure` each row by its scores on (k, n_features) axes and its squared distance from the centre.
+
+    On tall data that is done block by block, so the scores are never all held. The last column of the result must be
+    finite only where the row is.
+    """
+
+    def measured(found: Array) -> Array:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return measure(found[:, :-1], found[:, -1])
+
     if long_axis(X) == ROWS:
-        found = map_blocks(lambda block: _project_block(block, centre, axes.T), X, ROWS)
+        result = map_blocks(lambda block: measured(_project_block(block, centre, axes.T)), X, ROWS)
     else:
-        found = sum_blocks(_project_block, X, COLUMNS, [centre, axes.T], 256)
-    require_finite(X, found[:, -1])
-    return found[:, :-1], found[:, -1]
+        result = measured(sum_blocks(_project_block, X, COLUMNS, [centre, axes.T], 256))
+    require_finite(X, result[:, -1])
+    return result
 
 
 def _project_block(block: Array, centre: Array, axes: Array) -> Array:

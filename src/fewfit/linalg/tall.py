@@ -94,7 +94,7 @@ def compress_rows(X: Matrix, Y: Array, centred: bool, precise: bool, cells: Indi
 
 def _block_length(X: Matrix, n_cells: int) -> int:
     """Enough rows for an efficient product in each cell, within reason."""
-    return min(max(n_cells, 1), 6) * (product_length(X) + 1)
+    return min(max(n_cells, 1), 16) * (product_length(X) + 1)
 
 
 def _members(labels: Indices) -> Iterator[tuple[int, Indices | slice]]:
