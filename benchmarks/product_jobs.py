@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from timing import Job, factor_data
 
 import fewfit
+from fewfit.io.bundled import tecator
 
 
 def spectra(n, d):
@@ -110,15 +111,19 @@ def models():
             "select 10", X, lambda X=X: fewfit.select_samples(X, 10), "Kennard-Stone", lambda X=X: kennard_stone(X, 10)
         )
 
-    X, y = spectra(1_000_000, 100)
-    ours, theirs = fewfit.FewShotRegressor().fit(X[:20], y[:20]), PLSRegression(5).fit(X[:20], y[:20])
+    # A model of real spectra keeps views that are not linear, and those cost more to apply.
+    meat = tecator()
+    X, y = np.resize(meat.X, (1_000_000, 100)), meat["fat"][:20]
+    ours, theirs = fewfit.FewShotRegressor().fit(X[:20], y), PLSRegression(5).fit(X[:20], y)
     for rows in (X[:1], X):
         calls = [lambda model=model, rows=rows: model.predict(rows) for model in (ours, theirs)]
-        yield unlike("FewShotRegressor predict", rows, calls[0], "PLSRegression", calls[1])
+        yield unlike("FewShotRegressor predict, meat spectra", rows, calls[0], "PLSRegression", calls[1])
 
 
 # What a user would write instead of each command. They leave out the checks, intervals and outlier flags.
-_READ = "import pandas as pd; table = pd.read_csv('{data}', index_col=0); y = table.pop('y'); "
+_READ = (
+    "import pandas as pd; table = pd.read_csv('{data}', index_col=0); y = table.pop('y').values; table = table.values; "
+)
 _SEARCH = (
     "from sklearn.cross_decomposition import PLSRegression as P; "
     "from sklearn.model_selection import GridSearchCV, cross_val_predict; "
