@@ -113,3 +113,4 @@ def cluster():
 if __name__ == "__main__":
     for suite in sys.argv[1:] or ["disk", "cluster"]:
         {"disk": disk, "cluster": cluster}[suite]()
+        print()
