@@ -71,7 +71,7 @@ class Sketch:
     @cached_property
     def offset(self) -> float:
         """The shift's sum of squares, in the sketch's units."""
-        return float(np.square(self.shift).sum())
+        return float(self.shift @ self.shift)
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,19 @@ subtracted from a total, which is why a wild row cannot spoil the fold that hold
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
 from fewfit.arrays import Array, Indices, Mask, Matrix, as_slice
-from fewfit.linalg.blocks import ROWS, map_blocks, product_length, sum_blocks
+from fewfit.linalg.blocks import BLOCK_SIZE, BROADEST_SHARED, ROWS, map_blocks, product_length, sum_blocks
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import inverse_spread
 from fewfit.linalg.products import gram_of, is_thin, row_squares
 from fewfit.linalg.roots import square_root, whitening
 from fewfit.linalg.sketch import Sketch, shift_of
+from fewfit.linalg.threads import share_out
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ def compress_rows(X: Matrix, Y: Array, centred: bool, precise: bool, cells: Indi
         whiten, colour = zip(*map(whitening, grams), strict=True)
         roots = [left @ square_root(gram) for left, gram in zip(colour, cross_products(whiten)[0], strict=True)]
     else:
-        roots = [square_root(gram) for gram in grams]
+        most_threads = min(n_large, grams.size // (2 * BLOCK_SIZE)) if width <= BROADEST_SHARED else 1
+        roots = [*chain(*share_out(lambda share: [*map(square_root, share)], [*grams], most_threads))]
     rows = np.concatenate([*(root.T for root in roots), *kept])
     owners = np.concatenate([np.repeat(np.flatnonzero(large), width), cells[slots == n_large]])
     features, ones, targets = rows[:, :n_features], rows[:, n_features].copy(), rows[:, n_features + 1 :].copy()

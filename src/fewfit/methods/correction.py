@@ -42,8 +42,8 @@ def expansion(eigenvalues: Array, k: int, m: int | Array, d: float | Array, nois
         n_rest = np.maximum(m - k, 1)
         shares = (place <= m) / n_rest
         # The floor is the width of the noise's own spread of eigenvalues. It keeps the risk finite.
-        gaps = np.maximum(gaps, rest * (2 * np.sqrt(2 * m / (n_rest * np.maximum(d, 1)))))
+        gaps = np.maximum(gaps, rest * np.sqrt(8 * m / (n_rest * np.maximum(d, 1))))
     # A zero eigenvalue contributes l / (l - 0) = 1, so only the excess over 1 needs summing.
     ratios = np.divide(leading, gaps, out=np.ones(gaps.shape), where=gaps > _TIE * leading)
-    factors: Array = 1 + ((ratios - 1) * shares).sum(axis=-1)
+    factors: Array = 1 + np.vecdot(ratios - 1, shares)
     return factors

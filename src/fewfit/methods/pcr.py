@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit.arrays import Indices
 from fewfit.methods.correction import expansion
 from fewfit.methods.costs import Work
 from fewfit.methods.problem import Path, Problem
@@ -33,8 +33,8 @@ def corrected_pcr_path(problem: Problem, counts: Indices, noise: str) -> Path:
 
 def _regress(problem: Problem, found: Spectrum, counts: Indices) -> Path:
     inverse = found.inverse(np.zeros(1))
-    explained = np.square(found.loadings) * inverse.mT
+    explained = np.square(found.loadings.mT) * inverse
     # A component that explains only rounding is dropped, so that the count in use ends where the signal does.
-    total: Array = np.vecdot(problem.targets, problem.targets)[:, None]
-    has_signal: Array = np.any(explained > _NO_SIGNAL**2 * total, axis=2)
-    return found.path(inverse * has_signal[:, None] * (np.arange(inverse.shape[2]) < counts[:, None]))
+    total: Array = np.vecdot(problem.targets, problem.targets)[..., None]
+    has_signal: Array = (explained > _NO_SIGNAL**2 * total).any(axis=1, keepdims=True)
+    return found.path(inverse * (has_signal & (np.arange(inverse.shape[2]) < counts[:, None])))

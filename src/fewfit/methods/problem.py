@@ -109,7 +109,7 @@ class Problem:
         self.n_samples = np.array([sketch.X.shape[0] - len(fold.omitted) for fold in folds])
         self.freedom = self.n_samples - centred
         self._ones = (self.masks * sketch.ones)[:, None]
-        self._averager = self._ones * (centred / np.square(self._ones).sum(axis=2, keepdims=True))
+        self._averager = self._ones * (centred / (self._ones @ self._ones.mT))
 
         self.scale: Array | None = None
         size, offset = self.masks @ sketch.squares, self.n_samples * sketch.offset
@@ -126,7 +126,7 @@ class Problem:
         self.targets = self.centre(sketch.targets.T)
         # What centring leaves of a constant target is rounding, and must not be fitted.
         uncentred = self.masks @ np.square(sketch.targets)
-        self.targets[np.square(self.targets).sum(axis=2) <= _ROUNDING**2 * uncentred] = 0
+        self.targets[np.vecdot(self.targets, self.targets) <= _ROUNDING**2 * uncentred] = 0
 
     def with_scaling(self) -> "Problem":
         """The same folds, with their columns scaled to unit variance."""

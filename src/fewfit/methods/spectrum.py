@@ -71,8 +71,7 @@ def spectrum(problem: Problem, k: int | None = None, penalty: float = 0.0) -> Sp
         values, right = _descending_eigh(A.mT @ A)
         axes = np.ascontiguousarray(right[..., :k].mT)
         loadings = axes @ (A.mT @ Y)
-    values = _checked(problem, values, axes.shape[1], penalty)
-    loadings[np.arange(axes.shape[1]) >= problem.freedom[:, None]] = 0
+    values = _checked(problem, values, loadings, penalty)
     return Spectrum(values, problem.rescale(axes), loadings, left[0] if on_samples and len(A) == 1 else None)
 
 
@@ -82,8 +81,8 @@ def leading_spectrum(problem: Problem, k: int) -> Spectrum:
     if isinstance(problem.sketch, InPlace) or (not problem.precise and smallest_side > 200 + 20 * k):
         axes = np.array([_lanczos(problem, slice(fold, fold + 1), k) for fold in range(len(problem.folds))])
         scores = problem.scores(axes)
-        values = _checked(problem, np.vecdot(scores, scores), k)
-        return Spectrum(values, problem.rescale(axes), scores @ problem.targets.mT)
+        loadings = scores @ problem.targets.mT
+        return Spectrum(_checked(problem, np.vecdot(scores, scores), loadings), problem.rescale(axes), loadings)
     return spectrum(problem, k)
 
 
@@ -104,11 +103,12 @@ def _descending_eigh(gram: Array) -> tuple[Array, Array]:
     return np.maximum(values[:, ::-1], 0), vectors[..., ::-1]
 
 
-def _checked(problem: Problem, values: Array, n_needed: int, penalty: float = 0.0) -> Array:
-    """Make sure of the eigenvalues that are needed, and zero those that centring or padding made up."""
-    last_needed = np.minimum(problem.freedom, n_needed) - 1
-    problem.require(np.where(last_needed < 0, np.inf, values[np.arange(len(values)), last_needed] + penalty))
-    return np.where(np.arange(values.shape[1]) < problem.freedom[:, None], values, 0)
+def _checked(problem: Problem, values: Array, loadings: Array, penalty: float = 0.0) -> Array:
+    """Make sure of the eigenvalues that have loadings. What padding made up is zeroed: the loadings in place."""
+    made_up, k = np.arange(values.shape[1]) >= problem.freedom[:, None], loadings.shape[1]
+    problem.require(values[:, :k].min(axis=1, initial=np.inf, where=~made_up[:, :k]) + penalty)
+    loadings[made_up[:, :k]] = 0
+    return np.where(made_up, 0, values)
 
 
 def _lanczos(problem: Problem, fold: slice, k: int) -> Array:
