@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewfit.arrays import Indices
+from fewfit.arrays import Array, Indices
 from fewfit.methods.correction import expansion
 from fewfit.methods.costs import Work
 from fewfit.methods.problem import Path, Problem
