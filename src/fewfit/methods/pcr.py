@@ -36,5 +36,5 @@ def _regress(problem: Problem, found: Spectrum, counts: Indices) -> Path:
     explained = np.square(found.loadings.mT) * inverse
     # A component that explains only rounding is dropped, so that the count in use ends where the signal does.
     total: Array = np.vecdot(problem.targets, problem.targets)[..., None]
-    has_signal: Array = (explained > _NO_SIGNAL**2 * total).any(axis=1, keepdims=True)
+    has_signal = (explained > _NO_SIGNAL**2 * total).any(axis=1, keepdims=True)
     return found.path(inverse * (has_signal & (np.arange(inverse.shape[2]) < counts[:, None])))
