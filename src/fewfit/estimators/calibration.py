@@ -10,6 +10,7 @@ from fewfit.arrays import Array, Indices, Mask, Matrix
 from fewfit.estimators.inputs import as_matrix, column_labels
 from fewfit.estimators.labels import match_features
 from fewfit.linalg.subset import select
+from fewfit.methods.inference import require_coverage
 
 _MOST_QUANTILES = 1000
 
@@ -33,8 +34,7 @@ class ErrorSpread:
 
     def half_width(self, coverage: float) -> float:
         """A new error falls below the k-th smallest of n with probability k / (n + 1), whatever their distribution."""
-        if not 0 < coverage < 1:
-            raise ValueError(f"coverage must lie between 0 and 1, as 0.9 does, but is {coverage}")
+        require_coverage(coverage)
         level = coverage * (self.n_groups + 1) / self.n_groups
         if level <= 1:
             return float(np.quantile(self.quantiles, level, method="interpolated_inverted_cdf"))

@@ -7,7 +7,7 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
 from fewfit.arrays import Array, Indices, Matrix
-from fewfit.estimators.inputs import as_targets
+from fewfit.estimators.inputs import as_targets, require_one_for_each_row
 from fewfit.linalg.blocks import is_dask
 
 
@@ -16,8 +16,7 @@ def as_classes(y: Any, n_samples: int) -> tuple[Array, Indices]:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
     labels = column_or_1d(y, warn=True)
-    if len(labels) != n_samples:
-        raise ValueError(f"X and y have inconsistent numbers of samples: {n_samples} and {len(labels)}")
+    require_one_for_each_row(labels, n_samples)
     if labels.dtype == object:
         from pandas import isna
 

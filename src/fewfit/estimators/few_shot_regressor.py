@@ -12,6 +12,7 @@ from fewfit.estimators.few_shot import FewShotModel
 from fewfit.estimators.inputs import as_groups, as_targets, new_matrix, training_matrix
 from fewfit.linalg.replicates import RowMeans
 from fewfit.linalg.rows import map_rows
+from fewfit.methods.inference import require_coverage
 
 
 class FewShotRegressor(MultiOutputMixin, RegressorMixin, FewShotModel):
@@ -80,8 +81,7 @@ class FewShotRegressor(MultiOutputMixin, RegressorMixin, FewShotModel):
         ndarray of shape (n_samples, 2) or (n_samples, n_targets, 2): the lower and upper ends
         """
         matrix = new_matrix(self, X)
-        if not 0 < coverage < 1:
-            raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage}")
+        require_coverage(coverage)
         moments = map_rows(self.mixture_.describe, matrix, (len(self.target_means_), 2), long_blocks=True)
         reach = stdtrit(self.n_samples_ - 1, (1 + coverage) / 2) * np.array([-1, 1])
         scales = (moments[..., 1:] ** 2 + self.scan_variances_[:, None]) ** 0.5

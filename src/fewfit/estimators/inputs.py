@@ -80,14 +80,19 @@ def as_targets(y: Any, n_samples: int) -> Array:
         y = np.ma.filled(y.astype(np.float64), np.nan) if isinstance(y, np.ma.MaskedArray) else y
         y = check_array(y, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, input_name="y")
     targets: Array = y.astype(np.float64, copy=False)
-    if len(targets) != n_samples:
-        raise ValueError(f"X and y have inconsistent numbers of samples: {n_samples} and {len(targets)}")
+    require_one_for_each_row(targets, n_samples)
     size = np.abs(targets).max()
     if not np.isfinite(size):
         row = np.argwhere(~np.isfinite(targets))[0, 0]
         raise ValueError(f"y contains NaN or infinity, first at row {row}: leave out the rows that have no label")
     require_moderate("y", size)
     return targets
+
+
+def require_one_for_each_row(y: Array, n_samples: int) -> None:
+    """Raise unless y is as long as X."""
+    if len(y) != n_samples:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_samples} and {len(y)}")
 
 
 def as_groups(groups: Any, X: Any) -> Array | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from enum import Enum, auto
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -117,13 +117,11 @@ class Engine:
     def _batches(self, sketch: Sketch, folds: Sequence[Fold]) -> Iterator[Problem]:
         size = batch_size(sketch.rows.shape, self.work)
         options = self.centred, self.scaled and sketch.keeps_features, self._route is Route.QR
-        n_varying: list[Array] = []
+        # Counted on demand, and then for every batch in the same pass.
+        n_varying = cache(lambda: sketch.count_varying(training_masks(sketch, folds)))
 
         def count_varying(batch: slice) -> Array:
-            # Counted on demand, and then for every batch in the same pass.
-            if not n_varying:
-                n_varying.append(sketch.count_varying(training_masks(sketch, folds)))
-            return n_varying[0][batch]
+            return n_varying()[batch]
 
         for start in range(0, len(folds), size):
             batch = slice(start, start + size)

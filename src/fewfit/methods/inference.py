@@ -74,10 +74,15 @@ def residual_freedom(fit: Uncertainty, centred: bool) -> int:
     return fit.n_samples - fit.rank - centred
 
 
+def require_coverage(coverage: float) -> None:
+    """Raise unless `coverage` is a share that an interval can hold."""
+    if not 0 < coverage < 1:
+        raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage}")
+
+
 def half_widths(fit: Uncertainty, centred: bool, variances: Array, coverage: float) -> Array:
     """Interval half-widths, of shape (n, n_targets), for n quantities with these multiples of the noise variance."""
-    if not 0 < coverage < 1:
-        raise ValueError(f"coverage must lie between 0 and 1, not {coverage!r}")
+    require_coverage(coverage)
     freedom = residual_freedom(fit, centred) or np.nan
     return np.asarray(
         stdtrit(freedom, 0.5 + coverage / 2) * np.sqrt(variances[:, None] * fit.residual_squares / freedom)

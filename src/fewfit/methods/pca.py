@@ -44,7 +44,7 @@ def corrected_axes(problem: Problem, k: int, n_groups: int) -> CorrectedAxes:
     # Rounding must not decide between equally large entries, which discrete data often has.
     sizes = np.abs(axes)
     signs = np.sign(axes[np.arange(k), np.argmax(sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True), axis=1)])
-    factors = expansion(values, k, n_groups - 1, problem.sketch.count_varying(problem.masks > 0)[0])
+    factors = expansion(values, k, n_groups - 1, problem.count_varying()[0])
     return CorrectedAxes(axes * signs[:, None], offsets * signs, values[:k] / freedom, values.sum() / freedom, factors)
 
 

@@ -9,7 +9,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import column_or_1d, has_fit_parameter
 
 from fewfit.arrays import Array, Indices
-from fewfit.estimators.inputs import as_groups, as_matrix, as_targets
+from fewfit.estimators.inputs import as_groups, as_matrix, as_targets, require_one_for_each_row
 from fewfit.linalg.subset import select
 from fewfit.methods.folds import Folds, make_folds
 from fewfit.methods.tuning import HeldOut
@@ -41,8 +41,7 @@ def cross_validate(estimator: Any, X: Any, y: Any, cv: Any = "loo", groups: Any 
     X = X if hasattr(X, "shape") else np.asarray(X)
     n_samples, classifying = X.shape[0], is_classifier(estimator)
     y = column_or_1d(y) if classifying else as_targets(y, n_samples)
-    if len(y) != n_samples:
-        raise ValueError(f"X and y have inconsistent numbers of samples: {n_samples} and {len(y)}")
+    require_one_for_each_row(y, n_samples)
     groups = as_groups(groups, X)
     folds = make_folds(n_samples, cv, groups, y)
     if hasattr(estimator, "held_out_predictions") and folds.holds_out:
