@@ -12,7 +12,8 @@ from fewfit.arrays import Array, Matrix
 from fewfit.estimators.base import as_columns
 from fewfit.estimators.few_shot import FewShotModel
 from fewfit.estimators.inputs import as_groups, as_ids, as_targets
-from fewfit.methods.averaging.contradictions import Part, fit_parts
+from fewfit.methods.averaging.contradictions import Part
+from fewfit.methods.averaging.parts import fit_parts
 from fewfit.methods.averaging.summary import Kind
 from fewfit.methods.updating.memory import remember
 from fewfit.methods.updating.merging import Merged

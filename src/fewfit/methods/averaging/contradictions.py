@@ -4,7 +4,7 @@ A wrong label spoils the others' predictions and hides among them. So cheap sign
 judge is a model that never saw them.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from fewfit.arrays import Array, Indices, Mask, Matrix
 from fewfit.linalg.blocks import take_rows
 from fewfit.linalg.products import multiply, row_squares
 from fewfit.linalg.replicates import RowMeans
-from fewfit.methods.averaging.regression import Regression, fit_regression
+from fewfit.methods.averaging.regression import Regression
 from fewfit.methods.averaging.samples import Training
 from fewfit.predictor.cautions import SetAside
 from fewfit.predictor.predictor import Rows
@@ -40,64 +40,7 @@ class Part(NamedTuple):
     regression: Regression
 
 
-def fit_parts(
-    X: Matrix, Y: Array, groups: Indices | None, prepare: Callable[[Indices, Indices], Training], robust: bool
-) -> tuple[list[Part], list[SetAside]]:
-    """Fit each target to its own rows. Y, of shape (n_rows, n_targets), has NaN where there is no label.
-
-    `prepare` is given the labelled rows and the unlabelled ones.
-    """
-    labelled = ~np.isnan(Y)
-
-    def fit(rows: Indices, targets: Indices) -> Part:
-        training = prepare(rows, np.flatnonzero(~labelled[:, targets[0]]))
-        regression = fit_regression(training, Y[np.ix_(rows, targets)], None if groups is None else groups[rows])
-        return Part(targets, rows, training, regression)
-
-    def sift(whole: Part, column: int) -> tuple[Part, list[SetAside]]:
-        """The part for one target once what is contradicted is set aside, and those rows."""
-        target, rest = whole.targets[[column]], whole
-        found: list[SetAside] = []
-        by_all = np.full(len(Y), np.nan)
-        by_sample = np.full(len(whole.rows), np.nan)
-        by_sample[whole.regression.probed] = whole.regression.held_out[column]
-        by_all[whole.rows] = by_sample[whole.regression.samples]
-
-        def without(rows: Indices, known: Part) -> Part:
-            kept = np.setdiff1d(whole.rows, [*rows, *(each.row for each in found)])
-            return known if np.array_equal(kept, known.rows) else fit(kept, target)
-
-        # A true extreme can hide a wrong label too, so the search goes on without either.
-        while robust and rest.regression.n_samples >= FEWEST_SAMPLES:
-            y, remote = Y[:, target[0]], _remote_scans(rest.training)
-            doubts = remote | _doubtful_labels(rest.regression, y[rest.rows], column if rest is whole else 0)
-            doubts = _open_to_doubt(doubts, rest, remote, y[rest.rows])
-            if not doubts.any() or len(whole.rows) - np.sum(~doubts) > min(len(whole.rows) // ONE_IN, MOST_DOUBTED):
-                break
-            doubted, rest = rest.rows[doubts], fit(rest.rows[~doubts], target)
-            found += _contradicted(without(doubted, rest), X, y, doubted, remote[doubts], by_all[doubted])
-            if not found and not (remote.any() or _far_labels(y[whole.rows]).any()):
-                break
-        return without(whole.rows[:0], rest) if found else whole, found
-
-    parts, set_aside = [], []
-    for targets in _alike(labelled):
-        whole = fit(np.flatnonzero(labelled[:, targets[0]]), targets)
-        sifted = [sift(whole, column) for column in range(len(targets))]
-        parts += [part for part, found in sifted if found]
-        set_aside += [each for _, found in sifted for each in found]
-        if (sound := np.array([not found for _, found in sifted])).any():
-            parts.append(whole if sound.all() else fit(whole.rows, targets[sound]))
-    return parts, sorted(set_aside)
-
-
-def _alike(labelled: Mask) -> Iterator[Indices]:
-    """The sets of targets that are labelled on the same rows, and so can share the work."""
-    patterns = [column.tobytes() for column in labelled.T]
-    return (np.flatnonzero([pattern == each for each in patterns]) for pattern in dict.fromkeys(patterns))
-
-
-def _open_to_doubt(doubts: Mask, part: Part, remote: Mask, y: Array) -> Mask:
+def open_to_doubt(doubts: Mask, part: Part, remote: Mask, y: Array) -> Mask:
     """In an update, only a minority of the new rows, and only for what is far out.
 
     The old rows have been judged. An error alone proves nothing, while the change has yet to be learnt.
@@ -105,16 +48,16 @@ def _open_to_doubt(doubts: Mask, part: Part, remote: Mask, y: Array) -> Mask:
     if (conditions := part.training.conditions) is None:
         return doubts
     new = conditions[part.rows] == conditions.max()
-    doubts = doubts & new & (remote | _far_labels(y) | (y.min() > 0 and _far_labels(np.log(y))))
+    doubts = doubts & new & (remote | far_labels(y) | (y.min() > 0 and far_labels(np.log(y))))
     return np.asarray(doubts & (2 * doubts.sum() < new.sum()))
 
 
-def _doubtful_labels(regression: Regression, y: Array, column: int) -> Mask:
-    far = _far_labels(y) | (y.min() > 0 and _far_labels(np.log(y)))
+def doubtful_labels(regression: Regression, y: Array, column: int) -> Mask:
+    far = far_labels(y) | (y.min() > 0 and far_labels(np.log(y)))
     return far if far.any() else _worst_predicted(regression, y, column)
 
 
-def _far_labels(y: Array) -> Mask:
+def far_labels(y: Array) -> Mask:
     """The fewest labels that are all far from the rest."""
     distances = np.abs(y - np.median(y))
     order = np.argsort(distances)
@@ -135,7 +78,7 @@ def _worst_predicted(regression: Regression, y: Array, column: int) -> Mask:
     return np.asarray((regression.samples == regression.probed[squares.argmax()]) & stands_out)
 
 
-def _remote_scans(training: Training) -> Mask:
+def remote_scans(training: Training) -> Mask:
     """The scan, if any, that lies absurdly far from the others' mean."""
     X, means, n = training.X, training.summary.means, training.X.shape[0]
     squares = (row_squares(X) - 2 * multiply(X, means) + means @ means) * n / (n - 1)
@@ -143,7 +86,7 @@ def _remote_scans(training: Training) -> Mask:
     return np.asarray((squares * (n - 2) > ABSURD**2 * np.abs(rest)) & (squares > 1e-10 * (means @ means)))
 
 
-def _contradicted(
+def contradicted(
     others: Part, X: Matrix, y: Array, doubted: Indices, remote: Mask, by_all: Array
 ) -> Iterator[SetAside]:
     rows, known, labels = Rows(others.regression.predictor, take_rows(X, doubted)), y[others.rows], y[doubted]
