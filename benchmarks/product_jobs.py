@@ -1,4 +1,4 @@
-"""The other estimators, the readers and the commands, beside the nearest thing in scikit-learn, SciPy and pandas."""
+"""The other estimators and the commands, beside the nearest thing in scikit-learn, SciPy and pandas."""
 
 import compileall
 import pickle
@@ -164,21 +164,12 @@ def write_spectra(path, n, d):
 
 
 def commands():
-    """Reading files, and whole commands from start to exit beside a short script on pandas and scikit-learn."""
+    """Whole commands from start to exit beside a short script on pandas and scikit-learn."""
     compileall.compile_dir(Path(fewfit.__file__).parent, quiet=1)  # as an install does, and did for the peers
     with tempfile.TemporaryDirectory() as folder:
 
         def python(*arguments):
             return lambda: subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
-
-        for n, d in [(300, 16_000), (50_000, 100)]:
-            write_spectra(path := Path(folder, "table.csv"), n, d)
-            types = {"id": str, **dict.fromkeys(pd.read_csv(path, nrows=0).columns[1:], np.float64)}
-            peers = {
-                "pandas, types stated": lambda t=types, p=path: pd.read_csv(p, dtype=t).iloc[:, 1:-1].to_numpy(),
-                "pandas, low_memory off": lambda p=path: pd.read_csv(p, low_memory=False).iloc[:, 1:-1].to_numpy(),
-            }
-            yield Job(f"read_table, {n:,} x {d:,}", lambda p=path: fewfit.read_table(p).X, peers, 0.8)
 
         for n, d in [(40, 700), (500, 3000)]:
             write_spectra(Path(folder, "data.csv"), n, d)

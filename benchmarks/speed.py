@@ -12,6 +12,7 @@ import warnings
 
 import linear_jobs
 import product_jobs
+import reading_jobs
 from sklearn.exceptions import ConvergenceWarning
 from timing import print_heading, run
 
@@ -21,6 +22,7 @@ SUITES = {
     "tuning": linear_jobs.tuning,
     "predicting": linear_jobs.predicting,
     "models": product_jobs.models,
+    "reading": reading_jobs.reading,
     "commands": product_jobs.commands,
 }
 
