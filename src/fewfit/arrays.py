@@ -13,6 +13,11 @@ Mask: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any
 
 
+def is_sparse(X: Matrix) -> bool:
+    """Whether X is one of SciPy's sparse matrices. Importing SciPy to ask would take a fifth of a short command."""
+    return hasattr(X, "tocsr")
+
+
 def as_slice(indices: Indices) -> Indices | slice:
     """Evenly spaced indices as a slice, which reads them without a copy. Any others as they are."""
     steps = indices[1:] - indices[:-1]

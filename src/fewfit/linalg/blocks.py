@@ -12,9 +12,8 @@ from math import ceil
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy import sparse
 
-from fewfit.arrays import Array, Indices, Matrix
+from fewfit.arrays import Array, Indices, Matrix, is_sparse
 from fewfit.linalg.threads import share_out
 from fewfit.progress import track
 
@@ -80,7 +79,7 @@ def sum_blocks(
     elif X.shape[axis] <= length:
         total = _call(kernel, X, along)
     else:
-        if sparse.issparse(X):
+        if is_sparse(X):
             X = X.tocsc() if axis == COLUMNS else X.tocsr()
         spans = track(_spans(X.shape[axis], _slab_length(X, axis, length)), "Reading the data")
         total = reduce(_add, (work(True, _cut(X, axis, span), *(part[span] for part in along)) for span in spans))

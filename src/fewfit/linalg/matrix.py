@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from fewfit.arrays import Array, Matrix
+from fewfit.arrays import Array, Matrix, is_sparse
 from fewfit.linalg.blocks import is_dask
 from fewfit.linalg.computed import Computed
 from fewfit.linalg.subset import Subset
@@ -41,7 +40,7 @@ def as_matrix(X: Any) -> Matrix:
     from sklearn.utils import check_array
 
     X = check_array(X, accept_sparse=["csr", "csc"], ensure_all_finite=False, input_name="X")
-    return X if sparse.issparse(X) or X.dtype.kind in NUMERIC_KINDS else X.astype(np.float64)
+    return X if is_sparse(X) or X.dtype.kind in NUMERIC_KINDS else X.astype(np.float64)
 
 
 def column_labels(X: Any) -> Array | None:

@@ -1,9 +1,8 @@
 """Products of X with thin matrices, in float64 and without copying X."""
 
 import numpy as np
-from scipy import sparse
 
-from fewfit.arrays import Array, Matrix
+from fewfit.arrays import Array, Matrix, is_sparse
 from fewfit.linalg.blocks import COLUMNS, ROWS, dense, long_axis, map_blocks, sum_blocks
 
 # Sparse products beat dense blocks below about this share of stored values.
@@ -13,12 +12,12 @@ _LARGEST_EXACT_FLOAT32 = 2**24
 
 def is_very_sparse(X: Matrix) -> bool:
     """Whether X is sparse enough to be multiplied by itself in sparse form."""
-    return bool(sparse.issparse(X) and X.nnz < _VERY_SPARSE * X.shape[0] * X.shape[1])
+    return bool(is_sparse(X) and X.nnz < _VERY_SPARSE * X.shape[0] * X.shape[1])
 
 
 def is_ready(X: Matrix) -> bool:
     """Whether X can be multiplied as it stands, with no block to read or convert."""
-    return X.dtype == np.float64 if isinstance(X, np.ndarray) else bool(sparse.issparse(X))
+    return X.dtype == np.float64 if isinstance(X, np.ndarray) else is_sparse(X)
 
 
 def shifted(block: Array, shift: Array | float = 0.0) -> Array:
@@ -29,7 +28,7 @@ def shifted(block: Array, shift: Array | float = 0.0) -> Array:
 
 def gram_of(block: Matrix, shift: Array | float = 0.0) -> Array:
     """V V' for V = block - shift, where the shift is made of the block's own values. A sparse block is not shifted."""
-    if sparse.issparse(block):
+    if is_sparse(block):
         values = block.astype(np.float64)
         return dense(values @ values.T)
     if block.dtype.kind in "biu" and block.dtype.itemsize == 1:
@@ -66,7 +65,7 @@ def combine_rows(weights: Array, X: Matrix, shift: Array | None = None) -> Array
 
 def row_squares(X: Matrix) -> Array:
     """Each row's sum of squares, of shape (n_samples,)."""
-    if sparse.issparse(X):
+    if is_sparse(X):
         return np.asarray(X.astype(np.float64).power(2).sum(axis=1)).ravel()
 
     def squares(block: Array) -> Array:

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from fewfit.arrays import Array, Indices, Mask, Matrix
+from fewfit.arrays import Array, Indices, Mask, Matrix, is_sparse
 from fewfit.linalg.blocks import BLOCK_SIZE, COLUMNS, ROWS, is_dask, long_axis, map_blocks, sum_blocks, take_rows
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import robust_centre
@@ -84,7 +83,7 @@ def narrowed(X: Matrix, rows: Indices) -> tuple[Matrix, Indices | slice]:
     """A matrix, and the place in it of X's sorted, distinct `rows`. They are not copied if much of a dense X."""
     if len(rows) == X.shape[0]:
         return X, slice(None)
-    return (X, rows) if 8 * len(rows) > X.shape[0] and not sparse.issparse(X) else (select(X, rows), slice(None))
+    return (X, rows) if 8 * len(rows) > X.shape[0] and not is_sparse(X) else (select(X, rows), slice(None))
 
 
 def gram_of_rows(X: Matrix, rows: Indices | slice) -> tuple[Array, Array]:

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy import sparse
 
-from fewfit.arrays import Array, Matrix
+from fewfit.arrays import Array, Matrix, is_sparse
 from fewfit.linalg.blocks import COLUMNS, Result, sum_blocks
 from fewfit.linalg.columns import robust_centre
 from fewfit.linalg.products import is_very_sparse, shifted
@@ -15,6 +14,8 @@ def sum_columns(kernel: Callable[..., Result], X: Matrix, along: Sequence[Array]
     """`sum_blocks` over columns, except that very sparse X is one block: a float64 CSC array without duplicates."""
     if not is_very_sparse(X):
         return sum_blocks(kernel, X, COLUMNS, along, min_length)
+    from scipy import sparse
+
     block = sparse.csc_array(X, dtype=np.float64, copy=True)
     block.sum_duplicates()
     with np.errstate(invalid="ignore", over="ignore"):
@@ -31,7 +32,7 @@ def recentred(block: Matrix, scale: Array | None = None) -> tuple[Matrix, Array]
 
     Of a sparse block only the full columns are moved: the zeros in any other keep its offset near its spread.
     """
-    if not sparse.issparse(block):
+    if not is_sparse(block):
         values = shifted(block, centre := robust_centre(block))
         return (values if scale is None else np.multiply(values, scale, out=values)), centre
     counts, centre = np.diff(block.indptr), np.zeros(block.shape[1])

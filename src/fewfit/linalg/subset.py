@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from fewfit.arrays import Array, Indices, Matrix, as_slice
+from fewfit.arrays import Array, Indices, Matrix, as_slice, is_sparse
 from fewfit.linalg.blocks import SLAB_SIZE, is_dask
 
 
@@ -46,7 +45,7 @@ class Subset:
 
 def select(X: Matrix, rows: Indices | None = None, columns: Indices | None = None) -> Matrix:
     """X[rows][:, columns], with None for all. A small result is an array; a large one stays where it is stored."""
-    if is_dask(X) or sparse.issparse(X):
+    if is_dask(X) or is_sparse(X):
         X = X if rows is None else X[rows, :]
         return X if columns is None else X[:, columns]
     whole = X if isinstance(X, Subset) else Subset(X, np.arange(X.shape[0]), np.arange(X.shape[1]))

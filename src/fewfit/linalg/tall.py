@@ -10,7 +10,6 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
-from scipy import sparse
 
 from fewfit.arrays import Array, Indices, Mask, Matrix, as_slice
 from fewfit.linalg.blocks import BLOCK_SIZE, BROADEST_SHARED, ROWS, map_blocks, product_length, sum_blocks
@@ -74,6 +73,8 @@ def compress_rows(X: Matrix, Y: Array, centred: bool, precise: bool, cells: Indi
         return sum_blocks(kernel, X, ROWS, [Y, slots], _block_length(X, n_large))
 
     if is_very_sparse(X) and not precise:
+        from scipy import sparse
+
         shift = np.zeros(n_features)
         joined = sparse.hstack([X, np.column_stack([np.ones(len(Y)), Y])], format="csr")
         grams = np.reshape([gram_of(joined[slots == slot].T) for slot in range(n_large)], (-1, width, width))

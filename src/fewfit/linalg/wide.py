@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.linalg.lapack import dtrtrs
 
 from fewfit.arrays import Array, Matrix
 from fewfit.linalg.blocks import COLUMNS, map_blocks, product_length, sum_blocks
@@ -39,6 +38,8 @@ class WideSketch(Sketch):
     keeps_features = False
 
     def to_features(self, weights: Array) -> Array:
+        from scipy.linalg.lapack import dtrtrs
+
         empty = self.root.diagonal() == 0
         root = self.root + np.diag(empty) if empty.any() else self.root
         with one_blas_thread(only_scipy=True) if len(weights) > 1 else nullcontext():

@@ -4,8 +4,6 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
 
 from fewfit.arrays import Array, Indices, Matrix, spaced
 from fewfit.linalg.blocks import dense
@@ -102,6 +100,9 @@ def _unit(X: Array, axis: int) -> Array:
 
 def _tight_clusters(distances: Array) -> Indices:
     """The largest such clusters of up to a quarter of the rows. Nothing names them, so they must be tighter still."""
+    from scipy.cluster.hierarchy import linkage  # Slow to import, and not needed without labels.
+    from scipy.spatial.distance import squareform
+
     n_rows = len(distances)
     members, heights, codes = [[row] for row in range(n_rows)], [0.0] * n_rows, np.arange(n_rows)
     for one, other, height, _ in linkage(squareform(distances, checks=False), "average"):

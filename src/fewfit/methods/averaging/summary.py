@@ -4,9 +4,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from fewfit.arrays import Array, Mask, Matrix
+from fewfit.arrays import Array, Mask, Matrix, is_sparse
 from fewfit.linalg.blocks import COLUMNS, ROWS, dense, long_axis, sum_blocks, take_rows
 from fewfit.linalg.checks import require_finite
 from fewfit.linalg.columns import robust_centre
@@ -78,7 +77,7 @@ def summarise_columns(X: Matrix) -> ColumnSummary:
 
 def _summarise(block: Matrix, values: Matrix, shift: Array) -> Array:
     """(5, n_columns): the shift, the sums and sums of squares of the shifted values, and the block's extremes."""
-    squares = values.power(2).sum(axis=0) if sparse.issparse(values) else np.einsum("ij,ij->j", values, values)
+    squares = values.power(2).sum(axis=0) if is_sparse(values) else np.einsum("ij,ij->j", values, values)
     return np.vstack([shift, values.sum(axis=0), squares, dense(block.min(axis=0)), dense(block.max(axis=0))])
 
 
@@ -101,8 +100,10 @@ def kind_of(X: Matrix, summary: ColumnSummary, spectra: bool | None) -> Kind:
 def as_root_shares(X: Matrix, live: Mask) -> Matrix:
     """What the step `RootShares` makes of rows that are not negative. Sparse X stays sparse."""
     totals = multiply(X, live.astype(np.float64))
-    if not sparse.issparse(X):
+    if not is_sparse(X):
         return computed(X, lambda part, rows, columns: root_shares(part * live[columns], totals[rows, None]))
+    from scipy import sparse
+
     stored = sparse.coo_array(X, dtype=np.float64, copy=True)
     stored.sum_duplicates()
     stored.data = root_shares(stored.data * live[stored.col], totals[stored.row])

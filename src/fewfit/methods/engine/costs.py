@@ -7,9 +7,8 @@ same answer.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from fewfit.arrays import Matrix
+from fewfit.arrays import Matrix, is_sparse
 from fewfit.linalg.products import is_ready, is_very_sparse
 
 _MULTIPLY_ADD = 0.03
@@ -56,7 +55,7 @@ def product_cost(X: Matrix, work: Work) -> float:
 
     It is infinite for data that would be read from storage each time, or that the method's vectors would rival in size.
     """
-    if sparse.issparse(X):
+    if is_sparse(X):
         return float((X.nnz + sum(X.shape)) * _SPARSE_MULTIPLY_ADD * work.n_folds)
     if type(X) is not np.ndarray or X.nbytes > _LARGEST_IN_PLACE:
         return np.inf

@@ -8,9 +8,8 @@ from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy import sparse
 
-from fewfit.arrays import Array, Indices, Matrix
+from fewfit.arrays import Array, Indices, Matrix, is_sparse
 from fewfit.linalg.blocks import BLOCK_SIZE, BROADEST_SHARED
 from fewfit.linalg.checks import require_memory
 from fewfit.linalg.sketch import Sketch, copy_whole, leave_in_place, shift_of
@@ -163,7 +162,7 @@ class Engine:
             return compress_columns(X, Y, self.centred, precise, mask), 1
         if self._wide and not self.scaled:
             self._shared = compress_columns(X, Y, self.centred, precise)
-        elif n_samples * n_features <= _SMALL or (n_samples <= self._width and not sparse.issparse(X)):
+        elif n_samples * n_features <= _SMALL or (n_samples <= self._width and not is_sparse(X)):
             self._shared = copy_whole(X, Y, self.centred)
         else:
             cells, n_served = _cells(folds, n_samples, self._width)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
 from fewfit.arrays import Array
 from fewfit.linalg.axes import descending_eigh
@@ -114,6 +113,8 @@ def _checked(problem: Problem, values: Array, loadings: Array, penalty: float = 
 
 def _lanczos(problem: Problem, fold: slice, k: int) -> Array:
     """One fold's first k axes, of shape (k, r). The iteration runs on the shorter side."""
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
     m, r = problem.sketch.rows.shape
     unit = 1 / (problem.noise[fold][0] ** 2 or 1)  # ARPACK's test of convergence is absolute for small eigenvalues
     budget = problem.sketch.break_even if isinstance(problem.sketch, InPlace) else 4.0 * min(m, r)
