@@ -13,8 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, csgraph
-from scipy.special import chdtr
 
 from fewfit.arrays import Array, Indices, Matrix
 from fewfit.io.ids import parts, without_replicate_mark
@@ -141,6 +139,8 @@ class _Labels:
         design, codes, levels = self.design[first], _codes(codes[first]), self.levels[first]
         if self.y is None or (n_links := len(first) - _count(codes)) == 0 or _count(levels) == 1:
             return (0.0 if self.y is None else 1.0), 1.0
+        from scipy.special import chdtr  # Slow to import, and not needed without labels.
+
         away = np.square(_from_centre(design, codes, "median")).sum(axis=1)
         within = np.square(_from_centre(design, codes, "mean")).sum()
         if n_links >= _MANY_GROUPS and away.max() > 0.9 * away.sum():  # One mistyped id or label.
@@ -305,9 +305,13 @@ def _codes(values: Array | pd.Series) -> Indices:
 
 def _linked(codes: Indices, others: Indices) -> Indices:
     """Rows that either ties, directly or through other rows."""
-    n_rows = len(codes)
-    links = coo_array((np.ones(n_rows), (codes, n_rows + others)), shape=(2 * n_rows, 2 * n_rows))
-    return _codes(csgraph.connected_components(links, directed=False)[1][codes])
+    # A union-find, since importing SciPy's would be a quarter of a short command. Each row joins its two codes.
+    roots = np.arange(2 * len(codes))
+    while ((one := roots[codes]) != (other := roots[len(codes) + others])).any():
+        np.minimum.at(roots, np.maximum(one, other), np.minimum(one, other))
+        while (roots[roots] != roots).any():
+            roots = roots[roots]
+    return _codes(one)
 
 
 def _crossed(codes: Indices, others: Indices) -> Indices:
