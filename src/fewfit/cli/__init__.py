@@ -7,28 +7,26 @@ import atexit
 import gc
 import io
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 import fewfit
 from fewfit.cli import cluster, compare, demo, export, fit, inspect, predict, select, simulate, update, validate
-from fewfit.cli.console import fail, progress_bar, show
+from fewfit.cli.console import fail, progress_bar
+from fewfit.cli.parsing import as_command
 from fewfit.progress import watched_by
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+class _InOrder(click.Group):
+    """Lists the commands in the order of their use."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        show(f"fewfit {fewfit.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _overview(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
+@click.group(cls=_InOrder)
+@click.version_option(fewfit.__version__, message="fewfit %(version)s", help="Show the version.")
+def app() -> None:
     """Build a trustworthy predictor from a handful of labelled samples with thousands of features.
 
     \b
@@ -41,7 +39,7 @@ def _overview(
 
 
 for module in (demo, inspect, select, fit, validate, predict, update, export, compare, cluster, simulate):
-    app.command()(getattr(module, module.__name__.rpartition(".")[2]))
+    app.add_command(as_command(getattr(module, module.__name__.rpartition(".")[2])))
 
 
 def main() -> None:

@@ -3,18 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from fewfit.cli.console import aligned, blamed_on, show, tell, warn
-from fewfit.cli.options import CsvOutput, Data, Reading, option, reads_data
+from fewfit.cli.options import CsvOutput, Data, Reading
 from fewfit.cli.output import check_outputs, save_plot, write_csv
+from fewfit.cli.parsing import option
 
 
-@reads_data
 def cluster(
     data: Data,
     reading: Reading,
-    k: Annotated[int, typer.Option("-k", metavar="K", min=2, help="How many groups to find.")] = 2,
+    k: Annotated[int, option("-k", metavar="K", least=2, help="How many groups to find.")] = 2,
     components: Annotated[
         int | None, option("--components", metavar="N", help="Components to use; K by default.")
     ] = None,

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from fewfit.cli import methods
 from fewfit.cli.console import aligned, blamed_on, show, show_json, warn
-from fewfit.cli.options import Classes, Data, Groups, Json, KeepLabels, Preprocess, Reading, Scale, Targets, reads_data
+from fewfit.cli.options import Classes, Data, Groups, Json, KeepLabels, Preprocess, Reading, Scale, Targets
 from fewfit.cli.training import Balance, Covariates, Drop, NotDetected, read_training, with_targets
 
 if TYPE_CHECKING:
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from fewfit.workflow.samples import Samples
 
 
-@reads_data
 def compare(
     data: Data,
     reading: Reading,

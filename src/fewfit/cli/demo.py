@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from fewfit.cli.console import aligned, show
-from fewfit.cli.options import option
+from fewfit.cli.parsing import option
 
 if TYPE_CHECKING:
     from fewfit.arrays import Array, Indices

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from fewfit.cli.console import blamed_on, tell
-from fewfit.cli.options import option
 from fewfit.cli.output import check_outputs, write_csv
+from fewfit.cli.parsing import option
 from fewfit.cli.predict import Coverage, Model
 
 if TYPE_CHECKING:

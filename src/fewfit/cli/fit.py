@@ -4,24 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from fewfit.cli import methods, study
 from fewfit.cli.console import aligned, blamed_on, show, show_json, tell
-from fewfit.cli.options import (
-    Classes,
-    Data,
-    Groups,
-    Json,
-    KeepLabels,
-    Preprocess,
-    Reading,
-    Scale,
-    Targets,
-    option,
-    reads_data,
-)
+from fewfit.cli.options import Classes, Data, Groups, Json, KeepLabels, Preprocess, Reading, Scale, Targets
 from fewfit.cli.output import check_outputs
+from fewfit.cli.parsing import option
 from fewfit.cli.training import Balance, Covariates, Drop, NotDetected, Training, read_training, with_targets
 
 if TYPE_CHECKING:
@@ -30,16 +17,13 @@ if TYPE_CHECKING:
     from fewfit.workflow.samples import Samples
 
 
-@reads_data
 def fit(
     data: Data,
     reading: Reading,
     target: Targets = None,
     output: Annotated[Path | None, option("-o", "--output", metavar="FILE", help="Save the model here.")] = None,
     report: Annotated[Path | None, option("--report", metavar="FILE", help="Write a one-page HTML report.")] = None,
-    method: Annotated[
-        str, typer.Option(metavar="NAME", help=f"One of {', '.join(methods.METHODS)}.")
-    ] = methods.DEFAULT,
+    method: Annotated[str, option(metavar="NAME", help=f"One of {', '.join(methods.METHODS)}.")] = methods.DEFAULT,
     groups: Groups = None,
     components: Annotated[int | None, option("--components", metavar="K", help="Fix the number of components.")] = None,
     preprocess: Preprocess = None,

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from fewfit.cli.console import aligned, show, show_json
-from fewfit.cli.options import Data, Json, Reading, Targets, reads_data
+from fewfit.cli.options import Data, Json, Reading, Targets
 from fewfit.modelfile import is_model_file
 
 
-@reads_data
 def inspect(data: Data, reading: Reading, target: Targets = None, json: Json = False) -> None:
     """Show how a file is read: its samples, features and other columns; or describe a model file.
 

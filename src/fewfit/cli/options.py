@@ -1,27 +1,18 @@
 """The arguments and options that several commands share."""
 
-import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from fewfit.cli.console import warn
+from fewfit.cli.parsing import Argument, option
 
 if TYPE_CHECKING:
     from fewfit.io.table import Table
 
 
-def option(*names: str, metavar: str | None = None, help: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
-
-
-Data = Annotated[
-    Path, typer.Argument(metavar="DATA", help="A table, an instrument file, or a folder of files or images.")
-]
+Data = Annotated[Path, Argument("DATA", "a table, an instrument file, or a folder of files or images.")]
 Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
 CsvOutput = Annotated[
     Path | None, option("-o", "--output", metavar="FILE", help="Write the CSV here instead of printing it.")
@@ -116,20 +107,3 @@ def column_names(table: "Table", typed: Sequence[str] | None) -> list[str]:
     whole = set(map(plain, table.columns))
     names = [part for name in typed or () for part in ([name] if plain(name) in whole else name.split(","))]
     return [table.column_name(name) for name in names]
-
-
-def reads_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer each field of the command's `reading` parameter as an option of its own."""
-    parameters = dict(inspect.signature(command).parameters)
-    kind = parameters.pop("reading").annotation
-    fields = inspect.signature(kind).parameters
-
-    @wraps(command)
-    def run(**values: Any) -> None:
-        reading = kind(**{name: values.pop(name) for name in fields})
-        command(reading=reading, **values)
-
-    offered = [item.replace(kind=item.KEYWORD_ONLY) for item in (*parameters.values(), *fields.values())]
-    vars(run)["__signature__"] = inspect.Signature(offered)
-    run.__annotations__ = {item.name: item.annotation for item in offered}
-    return run

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from fewfit.cli.console import tell, warn
-from fewfit.cli.options import CsvOutput, Data, Layout, option, reads_data
+from fewfit.cli.options import CsvOutput, Data, Layout
 from fewfit.cli.output import check_outputs, write_csv
+from fewfit.cli.parsing import Argument, option
 from fewfit.report.text import counted
 
 if TYPE_CHECKING:
@@ -17,11 +16,10 @@ if TYPE_CHECKING:
 
     from fewfit.io.table import Table
 
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, as `fewfit fit` writes.")]
-Coverage = Annotated[float, typer.Option(metavar="P", help="The share of true values that intervals hold.")]
+Model = Annotated[Path, Argument("MODEL", "a model file, as `fewfit fit` writes.")]
+Coverage = Annotated[float, option(metavar="P", help="The share of true values that intervals hold.")]
 
 
-@reads_data
 def predict(
     model: Model,
     data: Data,

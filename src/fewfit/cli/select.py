@@ -3,21 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from fewfit.cli.console import blamed_on, tell, warn
-from fewfit.cli.options import CsvOutput, Data, Reading, column_names, option, reads_data
+from fewfit.cli.options import CsvOutput, Data, Reading, column_names
 from fewfit.cli.output import check_outputs, write_csv
+from fewfit.cli.parsing import option
 from fewfit.cli.training import NotDetected
 from fewfit.cli.update import read_for_update
 from fewfit.report.text import counted
 
 
-@reads_data
 def select(
     data: Data,
     reading: Reading,
-    n: Annotated[int, typer.Option("-n", metavar="N", min=1, help="How many samples to choose.")] = 10,
+    n: Annotated[int, option("-n", metavar="N", least=1, help="How many samples to choose.")] = 10,
     target: Annotated[
         list[str] | None, option("--target", "-t", metavar="NAME", help="Rows with a value here are already labelled.")
     ] = None,

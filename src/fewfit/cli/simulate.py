@@ -6,10 +6,9 @@ from math import isnan, log10
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from fewfit.cli.console import aligned, show, show_json
 from fewfit.cli.output import check_outputs, save_plot
+from fewfit.cli.parsing import option
 
 if TYPE_CHECKING:
     from fewfit.factor.model import FactorModel
@@ -23,17 +22,17 @@ _KEY = (
 
 
 def simulate(
-    n: Annotated[list[int] | None, typer.Option("-n", help="Training samples; repeat for several.")] = None,
-    d: Annotated[list[float] | None, typer.Option("-d", help="Features, up to 1e15; repeat for several.")] = None,
-    theta: Annotated[float, typer.Option(help="The factor's effect on y.")] = 4.0,
-    sigma2: Annotated[float, typer.Option(help="Variance of the noise in y.")] = 0.1,
-    eta2: Annotated[float, typer.Option(help="Variance of the factor.")] = 4.0,
-    gamma2: Annotated[float, typer.Option(help="Mean squared effect of the factor on a feature.")] = 0.25,
-    tau2: Annotated[float, typer.Option(help="Variance of the noise in each feature.")] = 1.0,
-    sets: Annotated[int | None, typer.Option(help="Training sets for each n and d; by default up to 10,000.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Seed of the random draws.")] = 0,
-    plot: Annotated[Path | None, typer.Option(help="Draw risk against d, for the largest n, in this file.")] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    n: Annotated[list[int] | None, option("-n", help="Training samples; repeat for several.")] = None,
+    d: Annotated[list[float] | None, option("-d", help="Features, up to 1e15; repeat for several.")] = None,
+    theta: Annotated[float, option(help="The factor's effect on y.")] = 4.0,
+    sigma2: Annotated[float, option(help="Variance of the noise in y.")] = 0.1,
+    eta2: Annotated[float, option(help="Variance of the factor.")] = 4.0,
+    gamma2: Annotated[float, option(help="Mean squared effect of the factor on a feature.")] = 0.25,
+    tau2: Annotated[float, option(help="Variance of the noise in each feature.")] = 1.0,
+    sets: Annotated[int | None, option(help="Training sets for each n and d; by default up to 10,000.")] = None,
+    seed: Annotated[int, option(least=0, help="Seed of the random draws.")] = 0,
+    plot: Annotated[Path | None, option(help="Draw risk against d, for the largest n, in this file.")] = None,
+    json: Annotated[bool, option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Simulate plain and corrected PCR in the factor model.
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from fewfit.cli.options import Reading, option
+from fewfit.cli.options import Reading
 from fewfit.cli.output import write_csv
+from fewfit.cli.parsing import option
 from fewfit.cli.training import Training
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from fewfit.cli.console import aligned, show, tell, warn
-from fewfit.cli.options import Reading, column_names, option
+from fewfit.cli.options import Reading, column_names
+from fewfit.cli.parsing import option
 
 if TYPE_CHECKING:
     from fewfit.io.table import Table

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from fewfit.cli.console import aligned, show, show_json, tell, warn
-from fewfit.cli.options import Data, Json, KeepLabels, Reading, column_names, option, reads_data
+from fewfit.cli.options import Data, Json, KeepLabels, Reading, column_names
 from fewfit.cli.output import check_outputs
+from fewfit.cli.parsing import option
 from fewfit.cli.predict import Coverage, Model
 from fewfit.cli.training import NotDetected, reference_columns, with_targets
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from fewfit.workflow.validating.validation import Validation
 
 
-@reads_data
 def validate(
     model: Model,
     data: Data,

@@ -3,8 +3,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from bed_reader import to_bed
+from click.testing import CliRunner
 from scipy import sparse
-from typer.testing import CliRunner
 
 from fewfit.cli import app
 from fewfit.linalg import subset
