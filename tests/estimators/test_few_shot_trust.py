@@ -200,6 +200,38 @@ def test_wrong_labels_hide_neither_behind_each_other_nor_behind_their_replicates
     assert [each.row for each in fit(scans, y[groups], groups).set_aside_] == [4, 5, 14, 15]
 
 
+def hidden_extremes(rng, n, extremes):
+    """Scans that say nothing of the labels, of which the first are the `extremes`."""
+    y = rng.lognormal(0, 0.25, n)
+    y[: len(extremes)] = extremes
+    return rng.normal(size=(n, 50)), y
+
+
+@pytest.mark.filterwarnings("ignore::fewfit.predictor.cautions.SetAsideWarning")
+def test_intervals_hold_though_a_true_extreme_was_taken_for_a_slip(rng):
+    held, without = [], []
+    for _ in range(30):
+        (X, y), new = hidden_extremes(rng, 14, [10]), hidden_extremes(rng, 140, [10] * 10)
+        if (model := fit(X, y)).set_aside_:
+            held.append(covered(model, *new).mean())
+            without.append(covered(fit(X[1:], y[1:]), *new).mean())
+    assert len(held) > 15
+    assert np.mean(held) > max(0.86, np.mean(without) + 0.03)
+
+
+@pytest.mark.filterwarnings("ignore::fewfit.predictor.cautions.SetAsideWarning")
+def test_a_label_that_is_surely_wrong_does_not_widen_the_intervals(rng):
+    X, y = mixtures(rng, 10)
+    assert_close(widths(fit(X, y * np.r_[10, np.ones(9)]), X), widths(fit(X[1:], y[1:]), X))
+
+
+@pytest.mark.filterwarnings("ignore::fewfit.predictor.cautions.SetAsideWarning")
+def test_a_vague_model_does_not_overrule_two_like_extremes_or_one_that_no_slip_explains(rng):
+    assert np.mean([bool(fit(*hidden_extremes(rng, 14, [9, 11])).set_aside_) for _ in range(20)]) <= 0.1
+    draws = (hidden_extremes(rng, 14, [-2]) for _ in range(20))
+    assert np.mean([bool(fit(X, y + 5).set_aside_) for X, y in draws]) <= 0.25
+
+
 def test_an_absurd_scan_is_set_aside(rng):
     X, y = mixtures(rng, 12)
     X[5] = 50 * rng.normal(size=200)
