@@ -67,10 +67,17 @@ def test_a_line_of_updates_keeps_what_each_taught(old, data, tmp_path):
     assert np.bincount(third.memory_.conditions).tolist() == [30, 5, 4]
 
 
-def test_intervals_follow_the_new_rows_when_those_are_noisier(old, data, rng):
-    X, draws = data[0][40:], data[1][40:] + 0.03 * rng.normal(size=(4, 200))
-    assert covered(old, X, draws) < 0.4
-    assert np.mean([covered(old.update(X[:8], y[:8]), X[8:], y[8:]) for y in draws]) > 0.75
+@pytest.mark.parametrize("k", [2, 6])
+def test_intervals_follow_the_new_rows_when_those_are_noisier(old, data, rng, k):
+    X, draws = data[0][40:], data[1][40:] + 0.05 * rng.normal(size=(16, 200))
+    assert covered(old, X, draws) < 0.3
+    assert np.mean([covered(old.update(X[:k], y[:k]), X[k:], y[k:]) for y in draws]) > 0.8
+
+
+def test_a_bias_that_the_new_labels_agree_on_is_not_taken_for_noise(old, data):
+    X, y = data[0][40:], data[1][40:] + 0.3
+    one, six = (np.diff(old.update(X[:k], y[:k]).predict_interval(X)).mean() for k in (1, 6))
+    assert one > 2 * 0.3 > 5 * six
 
 
 @pytest.mark.parametrize("shape", [(12, 30), (320, 4)])

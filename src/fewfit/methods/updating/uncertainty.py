@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
-from fewfit.arrays import Array, Mask
+from fewfit.arrays import Array, Indices, Mask
 from fewfit.linalg.replicates import RowMeans
 from fewfit.methods.averaging.contradictions import FAR, FEWEST_SAMPLES, Part
 from fewfit.methods.averaging.familiarity import MOST_STRETCH
@@ -16,9 +16,9 @@ from fewfit.predictor.memory import Memory
 from fewfit.predictor.predictor import Predictor, Rows
 from fewfit.predictor.screen import Familiarity
 
-# Until held-out errors say otherwise, this share of the old model's error is taken to outlast the update.
+# Until held-out errors say otherwise, this share of the error that new scans cause is taken to outlast the update.
 LEFT_OVER = 0.15
-# The degrees of freedom that the old rows lend to the size of the error under new conditions.
+# The degrees of freedom that the old rows lend to the size of the error under new conditions, if it is no larger.
 LENT_FREEDOM = 4
 # Zero is near, so an amount in too large a unit is never far below the others. It is this many times below its scan's.
 SHRUNK = 5
@@ -34,12 +34,15 @@ class Change(NamedTuple):
         Whether it finds most of the scans unfamiliar, or its errors are larger or more one-sided than they should be.
     errors : ndarray of shape (n_targets,)
         Root-mean-square errors.
+    label_errors : ndarray of shape (n_targets,)
+        The same, counting only an evident change and familiar scans. Those leave the labels to blame.
     is_wild : ndarray of shape (n_targets,)
         Whether at least half of the labels are far beyond the old ones, with nothing in their scans to explain it.
     """
 
     is_evident: bool
     errors: Array
+    label_errors: Array
     is_wild: Mask
 
 
@@ -54,8 +57,10 @@ def measure_change(before: Predictor | Joined, old_labels: Array, labelled: Memo
     far = (np.abs(new.Y - middles) > FAR * (highs - lows)) & np.where(middles < new.Y, values <= highs, values >= lows)
     far |= (new.Y > 0) & (lows > new.Y) & (values >= np.maximum(lows, SHRUNK * new.Y))
     is_wild = (2 * far.sum(axis=0) >= counts) & (len(old_labels) >= FEWEST_SAMPLES)
-    errors = np.sqrt(np.nansum(np.square(new.Y - values), axis=0) / np.maximum(counts, 1))
-    return Change(bool((scattered | biased).any() or np.mean(distances > 1) >= 0.5), errors, is_wild)
+    is_evident = bool((scattered | biased).any() or np.mean(distances > 1) >= 0.5)
+    squares = np.nan_to_num(np.square(new.Y - values)) / np.maximum(counts, 1)
+    familiar = is_evident & (distances[: len(new.Y)] <= 1)
+    return Change(is_evident, np.sqrt(squares.sum(axis=0)), np.sqrt(squares[familiar].sum(axis=0)), is_wild)
 
 
 def for_the_present(part: Part, Y: Array, present: Mask, change: Change, unlabelled: Array) -> Predictor:
@@ -67,16 +72,8 @@ def for_the_present(part: Part, Y: Array, present: Mask, change: Change, unlabel
     now = np.unique(samples[present[part.rows]])
     labels = RowMeans(Y[np.ix_(part.rows, part.targets)], samples)[now].T
     deviations = regression.deviations[:, now]
-
-    # Held out, a lone sample leaves none of its conditions behind, and shows only the error from before.
-    n_tested = len(now) * (len(now) > 1)
-    excess = np.square((labels - regression.held_out[:, now]) / deviations).mean(axis=1) - 1
-    measured = np.maximum(excess, 0) * np.median(deviations**2, axis=1)
-    expected = np.square(change.errors * np.where(change.is_wild, 1, LEFT_OVER))[part.targets]
-    intervals = Student(
-        min(predictor.intervals.freedom, LENT_FREEDOM + n_tested),
-        predictor.intervals.extra_variances + (expected + n_tested * measured) / (1 + n_tested),
-    )
+    misses = (labels - regression.held_out[:, now]) / deviations
+    intervals = _widened(predictor.intervals, misses, np.median(deviations**2, axis=1), change, part.targets)
 
     # One odd row must not blind the screen. But a doubt as small as that which every interval allows for is not odd.
     second = np.maximum(np.sort(regression.deviations)[:, -2], np.sqrt(intervals.extra_variances))
@@ -88,3 +85,20 @@ def for_the_present(part: Part, Y: Array, present: Mask, change: Change, unlabel
     screen = replace(predictor.screen, limits=np.max(limits, axis=0))
     screen = replace(screen, held_out=screen.distances(regression.deviations))
     return replace(predictor, intervals=intervals, screen=screen)
+
+
+def _widened(student: Student, misses: Array, usual: Array, change: Change, targets: Indices) -> Student:
+    """Given the new samples' (n_targets, n_new) held-out misses, in standard deviations, and their `usual` variance."""
+    # Held out, a lone sample leaves none of its conditions behind, and shows only the error from before.
+    n_tested = misses.shape[1] * (misses.shape[1] > 1)
+    ratios = np.square(misses).mean(axis=1) * bool(n_tested)
+    measured = np.maximum(ratios - 1, 0) * usual
+    # What is wrong with the labels may be a bias, which has been learnt, or noise: as much as their scatter allows.
+    noise = np.square(change.label_errors[targets])
+    if n_tested:
+        noise = np.minimum(noise, (ratios * (n_tested - 1) / chdtri(n_tested - 1, 1 - _RISK) - 1) * usual)
+    expected = np.maximum(np.square(change.errors * np.where(change.is_wild, 1, LEFT_OVER))[targets], noise)
+    return Student(
+        min(student.freedom, n_tested + round(LENT_FREEDOM / max(ratios.max(), 1))),
+        student.extra_variances + (expected + n_tested * measured) / (1 + n_tested),
+    )
