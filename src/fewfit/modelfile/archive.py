@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import zipfile
 from pathlib import Path
@@ -18,6 +19,7 @@ from fewfit.modelfile.tree import PLAIN_KINDS, from_tree, to_tree
 
 FORMAT_VERSION = 2
 _MIGRATIONS = {1: format1.migrate}
+_PIECE = 2**18  # bytes that are read at once, so that an array is never held twice
 
 
 class _NewerFile(ValueError):
@@ -107,12 +109,14 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     """The member's array, read only if its header claims no more than the member holds."""
     with archive.open(name) as member:
         np.lib.format.read_magic(member)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        size = np.prod(shape, dtype=object) * max(dtype.itemsize, 1)
+        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(member)
+        size = math.prod(shape) * max(dtype.itemsize, 1)
         if dtype.kind not in PLAIN_KINDS or size != archive.getinfo(name).file_size - member.tell():
             raise ValueError(f"{name} is not a whole array of numbers or text")
-        member.seek(0)
-        return np.lib.format.read_array(member, allow_pickle=False)
+        values = np.empty(size, np.uint8)
+        for start in range(0, size, _PIECE):
+            values[start : start + _PIECE] = np.frombuffer(member.read(_PIECE), np.uint8)
+        return values.view(dtype).reshape(shape, order="F" if by_columns else "C")
 
 
 def _checksum(tree: Any, arrays: list[Array]) -> str:
