@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.ensemble import IsolationForest
 from sklearn.linear_model import LassoCV, LogisticRegression, LogisticRegressionCV
-from sklearn.metrics import pairwise_distances
+from sklearn.metrics import pairwise_distances, root_mean_squared_error
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from timing import Job, factor_data
@@ -22,11 +23,14 @@ from timing import Job, factor_data
 import fewfit
 from fewfit.io.bundled import tecator
 
+_TABLES = [(40, 700), (500, 3000)]
 
-def spectra(n, d):
-    """Smooth rows made of a dozen peaks, and the height of one of them."""
+
+def spectra(n, d, seed=None):
+    """Smooth rows made of a dozen peaks, and the height of one of them. A `seed` gives other rows of the same peaks."""
     rng = np.random.default_rng(0)
     peaks = np.exp(-(((np.linspace(0, 1, d) - rng.random((12, 1))) / 0.05) ** 2))
+    rng = rng if seed is None else np.random.default_rng(seed)
     heights = rng.normal(1, 0.2, (n, 12))
     return heights @ peaks + rng.normal(0, 0.002, (n, d)), heights[:, 0] + rng.normal(0, 0.01, n)
 
@@ -127,6 +131,29 @@ def models():
         yield unlike("FewShotRegressor predict with cautions", rows, calls[0], "PLS with T² and Q", calls[1])
 
 
+def upkeep():
+    """Validating and updating a default model, beside the same ends by a tuned PLS, which has no tests or intervals."""
+    for n, d in _TABLES:
+        (X, y), (others, truth) = spectra(n, d), spectra(n, d, seed=1)
+        ours, theirs = fewfit.FewShotRegressor().fit(X, y), PLSRegression(10).fit(X, y)
+        calls = partial(fewfit.validate, ours, others, truth), partial(figures_of_merit, theirs, others, truth)
+        yield unlike("validate", others, calls[0], "PLS's RMSE, bias, SEP and slope", calls[1])
+        new, labels = second_instrument(n // 4, d)
+        refit = partial(grid_search(n + len(new)).fit, np.vstack([X, new]), np.append(y, labels))
+        yield unlike(f"update by {len(new)} rows", X, partial(ours.update, new, labels), "grid search over PLS", refit)
+
+
+def figures_of_merit(model, X, y):
+    predicted = model.predict(X)
+    errors = predicted - y
+    return root_mean_squared_error(y, predicted), errors.mean(), errors.std(ddof=1), np.polyfit(predicted, y, 1)
+
+
+def second_instrument(n, d):
+    X, y = spectra(n, d, seed=2)
+    return 1.05 * X + 0.1 * np.linspace(-1, 1, d) ** 2, y
+
+
 def pls_with_distances(model, X):
     scores = model.transform(X)
     return model.predict(X), np.square(scores).sum(axis=1), np.square(X - model.inverse_transform(scores)).sum(axis=1)
@@ -142,24 +169,30 @@ _SEARCH = (
     "search = GridSearchCV(P(scale=False), dict(n_components=range(1, 11)), cv=10, scoring='neg_mean_squared_error'); "
 )
 _SCRIPTS = {
-    "inspect {data}": "print(table.shape)",
-    "select {data} --exclude y": "from sklearn.cluster import KMeans; print(KMeans(10).fit_transform(table).argmin(0))",
-    "fit {data} --target y -o model.fewfit": _SEARCH + "import pickle; folds = len(y) if len(y) <= 50 else 10; "
+    "inspect data.csv": "print(table.shape)",
+    "select data.csv --exclude y": "from sklearn.cluster import KMeans; print(KMeans(10).fit_transform(table).argmin(0))",
+    "fit data.csv --target y -o model.fewfit": _SEARCH + "import pickle; folds = len(y) if len(y) <= 50 else 10; "
     "cross_val_predict(search, table, y, cv=folds); "
     "pickle.dump(search.fit(table, y), open('model.pkl', 'wb'))",
-    "predict model.fewfit {data} -o out.csv": "import pickle; "
+    "predict model.fewfit data.csv -o out.csv": "import pickle; "
     "pd.Series(pickle.load(open('model.pkl', 'rb')).predict(table)).to_csv('theirs.csv')",
-    "compare {data} --target y": _SEARCH + "from sklearn.linear_model import *; "
+    "validate model.fewfit others.csv": "import pickle, numpy as np; "
+    "found = pickle.load(open('model.pkl', 'rb')).predict(table); errors = found - y; "
+    "print(np.mean(errors**2) ** 0.5, errors.mean(), errors.std(ddof=1), np.polyfit(found, y, 1))",
+    "update model.fewfit second.csv -o new.fewfit": _SEARCH + "import pickle, numpy as np; "
+    "old = pd.read_csv('data.csv', index_col=0); y = np.append(old.pop('y'), y); "
+    "pickle.dump(search.fit(np.vstack([old, table]), y), open('new.pkl', 'wb'))",
+    "compare data.csv --target y": _SEARCH + "from sklearn.linear_model import *; "
     "[cross_val_predict(model, table, y, cv=10) for model in (search, RidgeCV(), LinearRegression())]",
-    "cluster {data} --exclude y": "from sklearn.cluster import KMeans; from sklearn.decomposition import PCA; "
+    "cluster data.csv --exclude y": "from sklearn.cluster import KMeans; from sklearn.decomposition import PCA; "
     "print(KMeans(2, n_init=10).fit_predict(PCA(2).fit_transform(table)))",
 }
 _WANTED = {"predict": 2, "select": 1.5, "cluster": 1.5, "fit": 2.5}
 
 
-def write_spectra(path, n, d):
-    X, y = spectra(n, d)
-    table = pd.DataFrame(X, columns=400 + 2 * np.arange(d), index=pd.Index([f"s{i}" for i in range(n)], name="id"))
+def write_spectra(path, X, y):
+    ids = pd.Index([f"{path.stem}{row}" for row in range(len(X))], name="id")
+    table = pd.DataFrame(X, columns=400 + 2 * np.arange(X.shape[1]), index=ids)
     table.assign(y=y).to_csv(path, float_format="%.6f")
 
 
@@ -171,13 +204,15 @@ def commands():
         def python(*arguments):
             return lambda: subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
 
-        for n, d in [(40, 700), (500, 3000)]:
-            write_spectra(Path(folder, "data.csv"), n, d)
+        for n, d in _TABLES:
+            tables = {"data": spectra(n, d), "others": spectra(n, d, seed=1), "second": second_instrument(n // 4, d)}
+            for name, table in tables.items():
+                write_spectra(Path(folder, f"{name}.csv"), *table)
             python("-m", "fewfit", "fit", "data.csv", "-t", "y", "-o", "model.fewfit")()
             Path(folder, "model.pkl").write_bytes(pickle.dumps(PLSRegression(10).fit(*spectra(n, d))))
             for command, script in _SCRIPTS.items():
-                ours = python("-m", "fewfit", *command.format(data="data.csv").split())
-                theirs = python("-c", _READ.format(data="data.csv") + script)
+                data = next(word for word in command.split() if word.endswith(".csv"))
+                ours, theirs = python("-m", "fewfit", *command.split()), python("-c", _READ.format(data=data) + script)
                 yield Job(
                     f"fewfit {command.split()[0]}, {n} x {d:,}",
                     ours,
@@ -185,7 +220,7 @@ def commands():
                     _WANTED.get(command.split()[0], 1),
                     tolerance=None,
                 )
-        write_spectra(path := Path(folder, "data.csv"), 40, 700)
+        write_spectra(path := Path(folder, "data.csv"), *spectra(40, 700))
         table, names = pd.read_csv(path), [f"assay{number}" for number in range(50)]
         table.drop(columns="y").join(table.iloc[:, 10:700:14].set_axis(names, axis=1).add(table["y"], axis=0)).to_csv(
             path, index=False

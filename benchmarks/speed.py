@@ -23,6 +23,7 @@ SUITES = {
     "predicting": linear_jobs.predicting,
     "models": product_jobs.models,
     "reading": reading_jobs.reading,
+    "upkeep": product_jobs.upkeep,
     "commands": product_jobs.commands,
 }
 

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse.csgraph import connected_components
 
 import fewfit
 from fewfit.io.table import Table, numbered, text_array
 from fewfit.workflow.pool import sample_pool
+from fewfit.workflow.replicates import _linked
 from fewfit.workflow.samples import Samples
 from fewfit.workflow.training import training_samples
 
@@ -218,3 +220,11 @@ def test_mice_that_share_a_cage_and_an_uneven_dose_are_not_averaged(rng, doses):
     y = np.repeat(doses, 3)
     X = rng.normal(size=(12, 60)) + np.outer(y / y.std(), rng.normal(size=60))
     assert samples_of(X, y, SERIAL[:12], cage=np.repeat(list("ABCD"), 3)).n_samples == 12
+
+
+@pytest.mark.parametrize("n_rows", [1, 7, 300])
+def test_ties_chain_as_the_parts_of_a_graph_do(rng, n_rows):
+    for n_codes in (n_rows // 4 + 1, n_rows // 2 + 1, n_rows):
+        codes, others = rng.integers(n_codes, size=(2, n_rows))
+        expected = connected_components((codes[:, None] == codes) | (others[:, None] == others))[1]
+        assert list(_linked(codes, others)) == list(expected)

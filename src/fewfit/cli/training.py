@@ -10,8 +10,10 @@ from fewfit.cli.parsing import option
 
 if TYPE_CHECKING:
     from fewfit.io.table import Table
+    from fewfit.predictor.calibration import Calibration
     from fewfit.workflow.gaps import Usable
     from fewfit.workflow.samples import Samples
+    from fewfit.workflow.targets import Target
 
 _AUTHENTICITY = "authenticity"
 NotDetected = Annotated[
@@ -114,6 +116,21 @@ def reference_columns(table: "Table", targets: list[str], named: list[str]) -> d
     if found or len(named) != len(targets):
         raise ValueError(f"--target: the model predicts {listed(targets)}; name some of those, or one column for each")
     return dict(zip(targets, named, strict=True))
+
+
+def reference_labels(
+    calibration: "Calibration", table: "Table", columns: dict[str, str], keep: bool, not_detected: list[str] | None
+) -> "tuple[dict[str, Target], Table]":
+    """Each target's labels, and the table without their `columns`, which must not pass for evidence of replicates."""
+    from fewfit.workflow.targets import read_target
+    from fewfit.workflow.training import true_labels
+
+    read = read_target if keep else true_labels
+    labels = {
+        name: read(table, column, calibration.outputs[name][0].classes is not None, not_detected or ())
+        for name, column in columns.items()
+    }
+    return labels, replace(table, columns=table.columns.drop(columns=list(columns.values())))
 
 
 def _only_target(table: "Table", data: Path) -> str:

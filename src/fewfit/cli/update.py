@@ -9,7 +9,7 @@ from fewfit.cli.options import Data, Json, KeepLabels, Reading, column_names
 from fewfit.cli.output import check_outputs
 from fewfit.cli.parsing import option
 from fewfit.cli.predict import Model
-from fewfit.cli.training import NotDetected, reference_columns, with_targets
+from fewfit.cli.training import NotDetected, reference_columns, reference_labels, with_targets
 from fewfit.report.text import counted, number
 
 if TYPE_CHECKING:
@@ -41,21 +41,13 @@ def update(
     from fewfit.modelfile.archive import save
     from fewfit.predictor.calibration import UPDATE_METHOD
     from fewfit.workflow.provenance import learnt, stage
-    from fewfit.workflow.targets import read_target
-    from fewfit.workflow.training import true_labels
     from fewfit.workflow.updating import update_model
 
     check_outputs([output], [model, data, reading.labels])
     calibration, table = read_for_update(model, data, reading, target)
     columns = reference_columns(table, list(calibration.outputs), column_names(table, target))
-    read = read_target if keep_labels else true_labels
-    labels = {
-        name: read(table, column, calibration.outputs[name][0].classes is not None, not_detected or ())
-        for name, column in columns.items()
-    }
+    labels, table = reference_labels(calibration, table, columns, keep_labels, not_detected)
     notes = [warning for each in labels.values() for warning in each.warnings]
-    # The labels must not pass for evidence of which rows belong together.
-    table = replace(table, columns=table.columns.drop(columns=list(columns.values())))
 
     updates = {}
     for name, old in calibration.models.items():

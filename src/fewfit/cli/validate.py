@@ -9,7 +9,7 @@ from fewfit.cli.options import Data, Json, KeepLabels, Reading, column_names
 from fewfit.cli.output import check_outputs
 from fewfit.cli.parsing import option
 from fewfit.cli.predict import Coverage, Model
-from fewfit.cli.training import NotDetected, reference_columns, with_targets
+from fewfit.cli.training import NotDetected, reference_columns, reference_labels, with_targets
 
 if TYPE_CHECKING:
     from fewfit.io.table import Table
@@ -49,8 +49,6 @@ def validate(
     """
     from fewfit.report.validating.wording import validation_values
     from fewfit.workflow.predictions import load_calibration, prepared
-    from fewfit.workflow.targets import read_target
-    from fewfit.workflow.training import true_labels
     from fewfit.workflow.validating.validation import validate_table
 
     check_outputs([report], [model, data, reading.labels])
@@ -62,13 +60,7 @@ def validate(
     columns = _reference_columns(as_read, list(calibration.outputs), column_names(as_read, target))
     table = prepared(calibration, as_read)
     warn(*table.warnings[len(as_read.warnings) :])
-    read = read_target if keep_labels else true_labels
-    labels = {
-        name: read(table, column, calibration.outputs[name][0].classes is not None, not_detected or ())
-        for name, column in columns.items()
-    }
-    # The reference values must not pass for evidence of which rows belong together.
-    table = replace(table, columns=table.columns.drop(columns=list(columns.values())))
+    labels, table = reference_labels(calibration, table, columns, keep_labels, not_detected)
     validation = validate_table(calibration, table, labels, groups, coverage)
     if json:
         values = with_targets({"file": table.source}, [*map(validation_values, validation.targets.values())])

@@ -127,7 +127,8 @@ def _build(record: Any, inside: Callable[[Any], Any]) -> Any:
 
             return Pipeline(inside(pairs))
         case Record("target", {"predictor": compiled, "model": model}):
-            return calibration.TargetModel(inside(compiled), calibration.Deferred(partial(inside, model)))
+            rows = model.fields.get("fitted", {}).get("memory_") if isinstance(model, Record) else None
+            return calibration.TargetModel(inside(compiled), calibration.Deferred(partial(inside, model), inside(rows)))
         case Record(kind, fields) if kind in RECORDS:
             return RECORDS[kind][0](*inside([fields[name] for name in RECORDS[kind][1].split()]))
         case Record(kind, fields):

@@ -14,15 +14,17 @@ from fewfit.predictor.covariates import Covariate, with_codes
 from fewfit.predictor.history import Fingerprints, Learnt, Stage
 from fewfit.predictor.joined import Joined
 from fewfit.predictor.matching import LabelledTable, take_features
+from fewfit.predictor.memory import Memory
 from fewfit.predictor.predictor import Predictor
 
 UPDATE_METHOD = "refitted on the remembered and the new samples"
 
 
 class Deferred(NamedTuple):
-    """A value that is built only if it is asked for."""
+    """An estimator that is built only if it is asked for, and the rows that it remembers."""
 
     build: Callable[[], Any]
+    memory_: Memory | None = None
 
 
 class TargetModel:
@@ -42,6 +44,11 @@ class TargetModel:
         if isinstance(self._model, Deferred):
             self._model = self._model.build()
         return self._model
+
+    @property
+    def memory(self) -> Memory | None:
+        """The rows that a default model keeps for updating. They can be had without scikit-learn."""
+        return getattr(self._model, "memory_", None)
 
     def updatable(self) -> Any:
         """The estimator, or an error that says why it cannot be updated and what to do instead."""

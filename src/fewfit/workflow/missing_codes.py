@@ -1,12 +1,15 @@
 """Numbers such as 0 and -999 that stand for "not measured" among labels."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from fewfit.arrays import Array, Indices, Mask, spaced
-from fewfit.estimators.few_shot_regressor import FewShotRegressor
 from fewfit.linalg.subset import select
-from fewfit.workflow.samples import Samples, means_by
 from fewfit.workflow.scan_codes import CODES
+
+if TYPE_CHECKING:
+    from fewfit.workflow.samples import Samples
 
 _IN_LABELS = (0, -1, -9, *CODES)
 _FAR = 3
@@ -26,11 +29,14 @@ def suspected_missing_code(y: Array) -> float | None:
     return None
 
 
-def contradicted(samples: Samples, code: float) -> Mask:
+def contradicted(samples: "Samples", code: float) -> Mask:
     """The scans labelled `code` that look more like the other samples than like a true such value.
 
     A blank is predicted near 0, by the other samples or, where they are too alike to reach it, by the other blanks.
     """
+    from fewfit.estimators.few_shot_regressor import FewShotRegressor  # Only a suspect label waits for scikit-learn.
+    from fewfit.workflow.samples import means_by
+
     coded: Mask = samples.y == code
     others = np.flatnonzero(~coded)
     others = others[spaced(len(others), _MOST_TO_FIT)]

@@ -17,6 +17,7 @@ from fewfit.methods.averaging.filling import without_gaps
 from fewfit.workflow.gaps import usable
 from fewfit.workflow.replicates import find_ties
 from fewfit.workflow.scan_codes import without_codes_in_scans
+from fewfit.workflow.training import true_labels
 
 
 class Pool(NamedTuple):
@@ -65,8 +66,6 @@ def already_labelled(
         raise ValueError(f"{table.source}: no sample has the id {listed(unknown)}")
     labels = []
     if targets and all(pd.notna(table[name]).any() for name in targets):
-        from fewfit.workflow.training import true_labels  # It brings in scikit-learn, which is slow to import.
-
         labels = [true_labels(table, name, not_detected=not_detected) for name in targets]
         known.update(table.ids[np.all([each.labelled for each in labels], axis=0)])
     warnings = [warning for each in labels for warning in each.warnings]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,15 +15,15 @@ from fewfit.io.table import Table, find, listed, plain
 from fewfit.linalg.blocks import dense
 from fewfit.linalg.subset import select
 from fewfit.methods.averaging.filling import without_gaps
-from fewfit.methods.averaging.samples import pool_size
-from fewfit.workflow.covariates import read_covariates
 from fewfit.workflow.description import is_spectral
 from fewfit.workflow.gaps import Usable, usable
 from fewfit.workflow.missing_codes import contradicted, suspected_missing_code
 from fewfit.workflow.replicates import find_ties
-from fewfit.workflow.samples import Samples
 from fewfit.workflow.scan_codes import without_codes_in_scans
 from fewfit.workflow.targets import Target, read_target, unclear_amounts
+
+if TYPE_CHECKING:  # Reading labels has no need to wait for scikit-learn.
+    from fewfit.workflow.samples import Samples
 
 # More features than this that share the target's name are a family, such as the probes of a gene.
 _MOST_NAMESAKES, _SHORTEST_NAME = 5, 2
@@ -60,7 +61,7 @@ def training_samples(
     not_detected: Sequence[str] = (),
     fills_gaps: bool = False,
     covariates: Sequence[str] = (),
-) -> tuple[list[Samples], Usable]:
+) -> "tuple[list[Samples], Usable]":
     """The labelled samples of each target, all on the same features.
 
     Parameters
@@ -78,6 +79,8 @@ def training_samples(
         Whether the model takes gaps, so that incomplete features are kept.
     covariates : columns that are weighed beside the features
     """
+    from fewfit.workflow.covariates import read_covariates
+
     table, warnings = without_codes_in_scans(table)
     labels: dict[str, Target] = {}
     for name in targets:
@@ -125,7 +128,10 @@ def true_labels(table: Table, name: str, classes: bool | None = None, not_detect
     return target
 
 
-def _samples(table: Table, name: str, target: Target, kept: Usable, groups: str | None) -> Samples:
+def _samples(table: Table, name: str, target: Target, kept: Usable, groups: str | None) -> "Samples":
+    from fewfit.methods.averaging.samples import pool_size
+    from fewfit.workflow.samples import Samples
+
     rows = np.flatnonzero(target.labelled & kept.rows)
     X, y, ids = select(table.X, rows, kept.features), target.y[rows], table.ids[rows]
     if len(rows) == 0:
@@ -158,7 +164,7 @@ def _without_namesakes(kept: Usable, table: Table, targets: list[str]) -> Usable
     return Usable(kept.rows, kept.features[~named], [*kept.warnings, warning])
 
 
-def _require_two_samples(samples: Samples, source: str) -> None:
+def _require_two_samples(samples: "Samples", source: str) -> None:
     if samples.n_samples < 2:
         count = "only one sample has" if len(samples.y) else "no sample has"
         raise ValueError(f"{source}: {count} both a scan and a value of {samples.target!r}; a model needs at least 2")

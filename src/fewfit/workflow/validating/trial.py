@@ -143,8 +143,7 @@ def make_trial(
 def _memory(calibration: Calibration, name: str) -> Memory | None:
     """The rows of this target that a default model keeps for updating."""
     predictor, column = calibration.outputs[name]
-    model = next(each.model for each in calibration.models.values() if each.predictor is predictor)
-    memory: Memory | None = getattr(model, "memory_", None)
+    memory = next(each.memory for each in calibration.models.values() if each.predictor is predictor)
     return memory and replace(memory, Y=memory.Y[:, [column]]).only(~np.isnan(memory.Y[:, column]))
 
 
