@@ -190,7 +190,11 @@ _SCRIPTS = {
 _WANTED = {"predict": 2, "select": 1.5, "cluster": 1.5, "fit": 2.5}
 
 
-def write_spectra(path, X, y):
+def write_spectra(path, n, d):
+    write_table(path, *spectra(n, d))
+
+
+def write_table(path, X, y):
     ids = pd.Index([f"{path.stem}{row}" for row in range(len(X))], name="id")
     table = pd.DataFrame(X, columns=400 + 2 * np.arange(X.shape[1]), index=ids)
     table.assign(y=y).to_csv(path, float_format="%.6f")
@@ -207,7 +211,7 @@ def commands():
         for n, d in _TABLES:
             tables = {"data": spectra(n, d), "others": spectra(n, d, seed=1), "second": second_instrument(n // 4, d)}
             for name, table in tables.items():
-                write_spectra(Path(folder, f"{name}.csv"), *table)
+                write_table(Path(folder, f"{name}.csv"), *table)
             python("-m", "fewfit", "fit", "data.csv", "-t", "y", "-o", "model.fewfit")()
             Path(folder, "model.pkl").write_bytes(pickle.dumps(PLSRegression(10).fit(*spectra(n, d))))
             for command, script in _SCRIPTS.items():
@@ -220,7 +224,7 @@ def commands():
                     _WANTED.get(command.split()[0], 1),
                     tolerance=None,
                 )
-        write_spectra(path := Path(folder, "data.csv"), *spectra(40, 700))
+        write_spectra(path := Path(folder, "data.csv"), 40, 700)
         table, names = pd.read_csv(path), [f"assay{number}" for number in range(50)]
         table.drop(columns="y").join(table.iloc[:, 10:700:14].set_axis(names, axis=1).add(table["y"], axis=0)).to_csv(
             path, index=False

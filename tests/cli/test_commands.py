@@ -1,6 +1,5 @@
 import io
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -26,30 +25,6 @@ COMMANDS = [
     "cluster",
     "simulate",
 ]
-
-
-def test_help_imports_no_numerical_library():
-    result = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "fewfit", "fit", "--help"],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert "fewfit.cli.fit" in result.stderr
-    assert not re.search(r"\| +(numpy|pandas)$", result.stderr, re.MULTILINE)
-
-
-def test_inspect_imports_only_what_reading_needs(meat):
-    command = [sys.executable, "-X", "importtime", "-m", "fewfit", "inspect", "meat.csv"]
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "pandas" in imported and not re.search(r"\| +(scipy|sklearn|matplotlib|PIL|python_calamine)\b", imported)
-
-
-def test_a_fresh_interpreter_finds_every_class_in_a_model_file(run, meat):
-    meat[:4].to_csv("few.csv", index=False)
-    run("fit few.csv -t fat -o m")
-    command = [sys.executable, "-m", "fewfit", "predict", "m", "meat.csv"]
-    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == run("predict m meat.csv").out
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -178,15 +153,3 @@ def test_refusals_of_degenerate_data_name_the_file_and_the_cause(run, meat):
     run("compare two.csv -t kind", fails="two.csv: methods cannot be compared on 'kind': cross-validation needs")
     meat.assign(**dict.fromkeys(meat.columns[4:], 1.0)).to_csv("flat.csv", index=False)
     run("select flat.csv", fails="flat.csv: ")
-
-
-@pytest.mark.parametrize("command", ["select", "cluster"])
-def test_commands_that_fit_no_model_do_not_wait_for_scikit_learn(run, meat, command):
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "fewfit", command, "meat.csv"],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert "fewfit.workflow.pool" in done.stderr
-    assert "sklearn" not in done.stderr

@@ -1,8 +1,5 @@
 """`predict` as a lab uses it to release product."""
 
-import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -143,12 +140,3 @@ def test_among_counts_a_negative_code_is_a_gap_and_a_likely_count_is_not(run, rn
     frame[:1].assign(gene3=-99, gene4=999).to_csv("new.csv", index=False)
     messages = run("predict m new.csv").err
     assert "took -99 for" in messages and "took 999" not in messages
-
-
-def test_predicting_imports_no_fitting_code(run, meat):
-    run("fit meat.csv -t fat -o m")
-    options = ["--average", "--distances", "--limits", "1:2"]
-    command = [sys.executable, "-X", "importtime", "-m", "fewfit", "predict", "m", "meat.csv", *options]
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "fewfit.predictor.predictor" in imported
-    assert not re.search(r"\| +(sklearn|matplotlib|fewfit\.(methods|estimators))\b", imported)

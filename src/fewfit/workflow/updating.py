@@ -25,7 +25,8 @@ from fewfit.workflow.targets import Target
 
 # An error is stated from this many new samples, and from this many it also says whether the model beats guessing.
 FEWEST_TESTED, FEWEST_FOR_SKILL = 3, 10
-MOST_FOLDS = 10
+# Each fold is a whole refit. Among many new samples, holding out a fifth adds only a few percent to the error.
+MOST_FOLDS, _MANY_SAMPLES, _FOLDS_WHEN_MANY = 10, 50, 5
 
 
 class Errors(NamedTuple):
@@ -119,8 +120,10 @@ def _errors(old: Any, new: Any, merged: Merged, targets: list[str], ids: Array) 
     before = np.asarray(old.predict(learnt.X)).reshape(measured.shape)
     after = np.full(measured.shape, None)
     samples = np.unique(learnt.groups, return_inverse=True)[1]
-    for fold in track(range(min(samples.max() + 1, MOST_FOLDS) * (samples.max() + 1 >= FEWEST_TESTED)), "Testing"):
-        tested = samples % MOST_FOLDS == fold
+    n_samples = samples.max() + 1
+    n_folds = _FOLDS_WHEN_MANY if n_samples > _MANY_SAMPLES else min(n_samples, MOST_FOLDS)
+    for fold in track(range(n_folds if n_samples >= FEWEST_TESTED else 0), "Testing"):
+        tested = samples % n_folds == fold
         rest = rows.only(~np.isin(rows.rows, learnt.rows[tested]))
         if not np.isnan(rest.Y[rest.rows >= 0]).all(axis=0).any():
             found = old.refitted(merged._replace(labelled=rest)).predict(learnt.X[tested])
