@@ -170,7 +170,8 @@ _SEARCH = (
 )
 _SCRIPTS = {
     "inspect data.csv": "print(table.shape)",
-    "select data.csv --exclude y": "from sklearn.cluster import KMeans; print(KMeans(10).fit_transform(table).argmin(0))",
+    "select data.csv --exclude y": "from sklearn.cluster import KMeans; "
+    "print(KMeans(10).fit_transform(table).argmin(0))",
     "fit data.csv --target y -o model.fewfit": _SEARCH + "import pickle; folds = len(y) if len(y) <= 50 else 10; "
     "cross_val_predict(search, table, y, cv=folds); "
     "pickle.dump(search.fit(table, y), open('model.pkl', 'wb'))",

@@ -5,6 +5,8 @@ import math
 
 def inert(text: str) -> str:
     """Spell out the characters that a terminal or a plot would obey instead of showing."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 

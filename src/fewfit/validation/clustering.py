@@ -54,7 +54,7 @@ def cluster_samples(X: Matrix, n_groups: int, n_components: int | None = None) -
 
 
 def _scores(problem: Problem, k: int) -> Array:
-    """(n_samples, k), from the sketch, so the axes need not be found on X's features. Each has its long tail above 0."""
+    """(n_samples, k), straight from the sketch. Each component has its longer tail above 0."""
     found = svd(problem, k)
     axes = found.axes * (found.values[:, :k, None] > 0)
     scores = problem.sketch.predict([np.arange(problem.n_samples[0])], axes) - problem.means[0] @ axes[0].T
