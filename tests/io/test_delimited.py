@@ -9,7 +9,10 @@ from table_files import as_text, assert_is_the_set, rows, save
 
 from fewfit import read_table
 from fewfit.io import limits
-from fewfit.io.formats import delimited
+from fewfit.io.formats import delimited, text_rows
+from fewfit.io.formats.regular_rows import parse_regular
+from fewfit.io.layout.grid import Body
+from fewfit.io.layout.notation import Notation
 
 quick = settings(derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))
 
@@ -149,7 +152,7 @@ def test_a_gzip_file_that_expands_without_bound_is_refused_early(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(limits, "MAX_CELLS"), (delimited, "MAX_LINE"), (delimited, "MAX_COLUMNS")]
+    ("module", "limit"), [(limits, "MAX_CELLS"), (text_rows, "MAX_LINE"), (text_rows, "MAX_COLUMNS")]
 )
 def test_limits_are_named(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 10)
@@ -174,39 +177,54 @@ CELLS = [
     "9" * 20,
     "x",
     "#",
-    '"3"',
+    *['"3"', '"2,5"', '""', '"a;b c"', '"a""b"', '5" x', ' "a"', '"a\nb"', '"a', "a\rb", "é", "(g)", "\ufeff"],
 ]
 
 
-@settings(quick, max_examples=50)
-@given(
-    seed=st.integers(0, 10**6),
-    odd=st.lists(st.sampled_from(CELLS), max_size=3),
-    change=st.sampled_from([None, None, "short", "long", "both", "empty", "column"]),
-    decimal=st.sampled_from(".,"),
-)
-def test_the_fast_way_to_parse_means_the_same_as_the_careful_one(tmp_path, monkeypatch, seed, odd, change, decimal):
+@settings(quick, max_examples=150)
+@given(seed=st.integers(0, 10**6))
+def test_the_fast_way_to_parse_means_the_same_as_the_careful_one(tmp_path, monkeypatch, seed):
     rng = np.random.default_rng(seed)
-    cells = [[f"S{row}", *rng.random(4).round(4).tolist(), "kind"] for row in range(40)]
-    for cell in odd:
-        column = rng.integers(6)
-        for row in range(16, 32) if change == "column" else [rng.integers(16, 40)]:
+    separator, decimal = rng.choice([";.", ";,", ",.", "\t,", " ."])
+    ending = rng.choice(["\n", "\r\n", f"{separator}\n"])
+    change = rng.choice(["", "", "", "short", "long", "both", "empty", "blank", "column"])
+    numbers = [[f"{value:.4f}".replace(".", decimal) for value in row] for row in rng.random((60, 4))]
+    cells = [[f"S{row}", *values, "kind"][: 5 + seed % 2] for row, values in enumerate(numbers)]
+    for cell in rng.choice(CELLS, rng.integers(3)):
+        column = rng.integers(len(cells[0]))
+        for row in range(16, 32) if change == "column" else [rng.integers(16, 60)]:
             cells[row][column] = cell
-    cells[20] = {"short": cells[20][:-1], "both": cells[20][:3], "empty": [""] * 6}.get(change, cells[20])
-    cells[21] += [1.0] * 3 * (change in ("long", "both"))
-    path = save(tmp_path / "a.csv", [["id", 400, 410, 420, 430, "note"], *cells], separator=";", decimal=decimal)
+    faults = {"short": cells[20][:-1], "both": cells[20][:3], "empty": [""] * len(cells[0]), "blank": []}
+    cells[20] = faults.get(change, cells[20])
+    cells[21] += ["1"] * 3 * (change in ("long", "both"))
+    header = ["id", "400", "410", "420", "430", "note"][: len(cells[0])]
+    (path := tmp_path / "a.csv").write_bytes("".join(separator.join(row) + ending for row in [header, *cells]).encode())
 
-    def outcome(widest):
-        with monkeypatch.context() as patch:
-            patch.setattr("fewfit.io.layout.grid.BLOCK_CELLS", 1)
-            patch.setattr(delimited, "_WIDEST_CLEAN", widest)
-            try:
-                table = read_table(path)
-            except ValueError as error:
-                return str(error)
+    def outcome():
+        try:
+            table = read_table(path, separator=separator)
+        except ValueError as error:
+            return str(error)
         return str(table.X.tolist()), list(table.ids), table.columns.to_csv(), table.warnings
 
-    assert outcome(widest=6) == outcome(widest=0)
+    def refuse(*_):
+        raise ValueError
+
+    with monkeypatch.context() as patch:
+        patch.setattr("fewfit.io.layout.grid.BLOCK_CELLS", 1)
+        fast = outcome()
+        patch.setattr(text_rows.Dialect, "parse", refuse)
+        assert fast == outcome()
+
+
+@pytest.mark.parametrize(
+    ("line", "separator"),
+    [("a,1,\n", ","), ('"a, b",1,NA\r\n', ","), ('"a";"1";"";\n', ";"), ("a 1 NA\n", " "), ("é\t1\t\r\n", "\t")],
+)
+def test_ordinary_lines_take_the_fast_way(line, separator):
+    cells = parse_regular(7 * line.encode(), separator, Body(0, 3, range(1, 3), Notation()), 5)
+    np.testing.assert_array_equal(cells.numbers, [[np.nan, 1, np.nan]] * 7)
+    assert set(cells.texts[0]) <= {"a", "a, b", "é"} and cells.rows.tolist() == list(range(5, 12))
 
 
 @pytest.mark.parametrize("name", ["Köln", "µ", "Müller 25 °C", "é", "样品", "Проба"])

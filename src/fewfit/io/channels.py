@@ -31,10 +31,11 @@ _FILLER = r"data|values?|norm|est|expected|avg|spectral|peak|detection|%"
 QUANTITIES = [*_RESULTS, "a raw signal", "a reference"]
 SIGNAL, BASELINE = len(_RESULTS), len(_RESULTS) + 1
 _PATTERNS = [*_RESULTS.values(), _SIGNAL, _BASELINE]
-_RANKS = [re.compile(rf"\b(?:{pattern})\b") for pattern in _PATTERNS]
+# These are slow to compile, and most tables never need them.
+_RANKS = [rf"\b(?:{pattern})\b" for pattern in _PATTERNS]
 # One word of a quantity's name. A lone T or R is likelier a sample's mark, and so is a blank, or "sample 2".
 _WORD = rf"(?:% ?[tr]|(?![tr] |blank (?!sub|corr)|sample \d)(?:{'|'.join(_PATTERNS)}|{_FILLER})) "
-_AT_END, _AT_START = re.compile(rf"(?<!\S)(?:{_WORD})+$"), re.compile(rf"(?:{_WORD})+")
+_AT_END, _AT_START = rf"(?<!\S)(?:{_WORD})+$", rf"(?:{_WORD})+"
 _BRACKETS = re.compile(r"[(（].*?[)）]|\[.*?\]")
 _LONGEST_NAME = 200
 # How the note of `choose_channel` starts.
@@ -48,9 +49,9 @@ def _words(name: str) -> list[re.Match[str]]:
 def channel_rank(name: str) -> int | None:
     """How fit for a model the quantity in a name is, from 0 up to BASELINE; None where it names no quantity."""
     spoken = " ".join(word[0] for word in _words(name)).lower()
-    if _RANKS[BASELINE].search(spoken):
+    if re.search(_RANKS[BASELINE], spoken):
         return BASELINE
-    return next((rank for rank, pattern in enumerate(_RANKS) if pattern.search(spoken)), None)
+    return next((rank for rank, pattern in enumerate(_RANKS) if re.search(pattern, spoken)), None)
 
 
 def split_channel(heading: str) -> tuple[str, str]:
@@ -62,7 +63,7 @@ def split_channel(heading: str) -> tuple[str, str]:
     text = heading if channel_rank(" ".join(_BRACKETS.findall(heading[:_LONGEST_NAME]))) is not None else bare
     words = _words(text)
     spoken = "".join(f"{word[0].lower()} " for word in words)
-    for match in filter(None, (_AT_END.search(spoken), _AT_START.match(spoken))):
+    for match in filter(None, (re.search(_AT_END, spoken), re.match(_AT_START, spoken))):
         first, last = spoken.count(" ", 0, match.start()), spoken.count(" ", 0, match.end()) - 1
         start, stop = words[first].start(), words[last].end()
         if channel_rank(text[start:stop]) is not None:

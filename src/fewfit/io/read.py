@@ -16,8 +16,6 @@ from fewfit.io.channels import require_channel
 from fewfit.io.choices import excluded, with_choices
 from fewfit.io.formats.arrays.stored import stored
 from fewfit.io.formats.readers import format_of
-from fewfit.io.joining.keys import joined
-from fewfit.io.joining.links import MOST_ASSAYS
 from fewfit.io.layout.grid import BLOCK_CELLS, FEWEST_BLOCK_ROWS
 from fewfit.io.layout.notation import spelt
 from fewfit.io.options import Options
@@ -101,6 +99,9 @@ def read_table(
     )
     if labels is None:
         return next(_tables(path, options))
+
+    from fewfit.io.joining.keys import joined
+    from fewfit.io.joining.links import MOST_ASSAYS
 
     reference = _read_labels(Path(labels), options)
     # An assay that both files hold is still an assay.

@@ -36,11 +36,10 @@ def find_separator(lines: Iterable[str]) -> str:
     if _is_one_column(sample[bool(sample) and "," not in sample[0] :]):
         return ";"
     del sample[1:-_LINES_COMPARED]
-    found = {
-        mark: (_evenness(sample, mark), _share_of_numbers(sample, mark))
-        for mark in "\t;|,"
-        if 2 * sum(mark in line for line in sample) >= max(len(sample), 1)
-    }
+    marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in sample) >= max(len(sample), 1)]
+    if len(marks) == 1 and not any(" " in line for line in sample):
+        return marks[0]
+    found = {mark: (_evenness(sample, mark), _share_of_numbers(sample, mark)) for mark in marks}
     best = next(iter(found), None)
     for mark, merits in found.items():
         if best and merits != found[best] and all(map(ge, merits, found[best])):

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fewfit.arrays import Array, Indices, Mask, as_slice
 from fewfit.io.layout.notation import Notation, spelt, undetected
@@ -153,7 +154,7 @@ def text_grid(rows: Sequence[Sequence[str]], width: int) -> Array:
 
 
 def parse_cells(
-    numbers: Array, texts: dict[int, Array], body: Body, rows: Sequence[int], lengths: Sequence[int] | None = None
+    numbers: Array, texts: dict[int, Array], body: Body, rows: ArrayLike, lengths: ArrayLike | None = None
 ) -> Cells:
     """Complete `numbers`, shape (n_rows, width), from the columns that are still text."""
     words = np.zeros(numbers.shape, dtype=bool)
@@ -164,7 +165,9 @@ def parse_cells(
         for column, text in texts.items()
         if column not in body.span or words[:, column].any() or _says_more(text, numbers[:, column])
     }
-    return Cells(numbers, words, kept, np.array(rows), np.array(lengths) if lengths else np.full(len(rows), body.width))
+    return Cells(
+        numbers, words, kept, np.asarray(rows), np.full(len(numbers), body.width if lengths is None else lengths)
+    )
 
 
 def _says_more(text: Array, numbers: Array) -> bool:
@@ -192,14 +195,23 @@ def typed_cells(columns: list[Array], body: Body, rows: Sequence[int]) -> Cells:
     return cells
 
 
-def stacked(blocks: Sequence[Cells]) -> Cells:
-    if len(blocks) == 1:
-        return blocks[0]
-    columns = {column for block in blocks for column in block.texts}
+def stacked(blocks: Iterable[Cells], n_rows: int = 0) -> Cells:
+    """The blocks as one. Given room for `n_rows`, each is moved there as it comes, so that none is held twice."""
+    parts: list[Cells] = []
+    room, end = np.empty(0), 0
+    for block in blocks:
+        room = room if parts else np.empty_like(block.numbers, shape=(n_rows, block.numbers.shape[1]))
+        start, end = end, end + len(block.rows)
+        if end <= n_rows:
+            room[start:end] = block.numbers
+        parts.append(replace(block, numbers=room[start:end]) if end <= n_rows else block)
+    if len(parts) == 1:
+        return parts[0]
+    columns = {column for part in parts for column in part.texts}
     return Cells(
-        np.concatenate([block.numbers for block in blocks]),
-        np.concatenate([block.words for block in blocks]),
-        {column: np.concatenate([block.text(column) for block in blocks]) for column in columns},
-        np.concatenate([block.rows for block in blocks]),
-        np.concatenate([block.lengths for block in blocks]),
+        room[:end] if end <= n_rows else np.concatenate([part.numbers for part in parts]),
+        np.concatenate([part.words for part in parts]),
+        {column: np.concatenate([part.text(column) for part in parts]) for column in columns},
+        np.concatenate([part.rows for part in parts]),
+        np.concatenate([part.lengths for part in parts]),
     )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from statistics import median_low
 
 import numpy as np
 
@@ -17,6 +16,11 @@ _UNIT = re.compile(r"[\[(%°].*|[kmµn]?[gLlms](?:/.*)?|a\.?u\.?|ppm|-")
 def length(row: Sequence[str]) -> int:
     """How many cells a row has, up to its last filled one."""
     return next((end for end in range(len(row), 0, -1) if row[end - 1]), 0)
+
+
+def median_low(counts: Sequence[int]) -> int:
+    """As in `statistics`, which is slow to import."""
+    return sorted(counts)[(len(counts) - 1) // 2]
 
 
 def table_rows(rows: list[list[str]], notation: Notation, separator: str) -> slice:

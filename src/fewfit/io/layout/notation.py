@@ -1,17 +1,15 @@
 """How numbers and missing values are spelt in a table's cells."""
 
-import io
 import re
-import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from csv import QUOTE_NONE
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Mask
-from fewfit.io.table import text_array
 
 BLANKS = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>"])
 # These can also be the names of classes, so they mean "missing" only among numbers.
@@ -29,6 +27,7 @@ _AMOUNT = re.compile(
 )
 _DATE = re.compile(r"\d+([-/.])\w+\1\d+(?:[ T].*)?|\d+:\d\d.*")
 _TYPOGRAPHY = str.maketrans("−–\xa0\u202f\u2009’０１２３４５６７８９．", "--   '0123456789.")
+_ONES = str.maketrans("23456789", "11111111")
 _OTHER = {".": ",", ",": "."}
 
 
@@ -62,49 +61,32 @@ class Notation:
 
     def numbers(self, cells: Array) -> tuple[Array, Mask]:
         """The values of an array of text, and where its words are."""
+        values, initials = np.full(cells.shape, np.nan), cells.astype("U1")
         # Ids and names are by far the commonest words, and are told at a glance.
         spelt_out = _GAPS | {"inf", "infinity", *(code.casefold() for code in self.missing)}
-        initials = cells.astype("U1")
-        words, values = np.strings.isalpha(initials), np.full(cells.shape, np.nan)
-        doubtful = words & np.isin(initials, [case(word[:1]) for word in spelt_out for case in (str.lower, str.upper)])
-        words[doubtful] = [cell.casefold() not in spelt_out for cell in cells[doubtful]]
-        rest = ~words
+        words, firsts = np.strings.isalpha(initials), "".join({word[:1] for word in spelt_out})
+        doubtful = words & np.isin(initials.view(np.uint32), list(map(ord, firsts + firsts.upper())))
+        codes, distinct = pd.factorize(cells[doubtful])
+        words[doubtful] = np.array([cell.casefold() not in spelt_out for cell in distinct], dtype=bool)[codes]
+        rest = ~words & (initials != "")
         values[rest], words[rest] = self._parsed(cells[rest])
         return values, words
 
     def _parsed(self, cells: Array) -> tuple[Array, Mask]:
-        dotted = cells if self.decimal == "." else text_array(c.replace(".", "_").replace(",", ".") for c in cells)
-        values = np.array(pd.to_numeric(dotted, errors="coerce"), dtype=float)
+        with suppress(ValueError):  # Much the quickest, but Python also takes "1_0" and other scripts' digits.
+            if (joined := "".join(dotted := self._dotted(cells))).isascii() and "_" not in joined:
+                return np.fromiter(map(float, dotted), float), np.zeros(len(cells), dtype=bool)
+        codes, distinct = pd.factorize(cells)
+        values = np.array(pd.to_numeric(self._dotted(distinct), errors="coerce"), dtype=float)
         words = np.isnan(values)
-        codes, distinct = pd.factorize(cells[words])
-        parsed = [self.number(cell) for cell in distinct]
-        values[words] = np.array(parsed, dtype=float)[codes]
-        words[words] = np.array([value is None for value in parsed], dtype=bool)[codes]
-        return values, words
+        parsed = [self.number(cell) for cell in distinct[words]]
+        values[words] = np.array(parsed, dtype=float)
+        words[words] = [value is None for value in parsed]
+        return values[codes], words[codes]
 
-    def plain_table(
-        self, lines: bytes, separator: str, texts: Sequence[int] = (), gaps: Sequence[int] = ()
-    ) -> pd.DataFrame | None:
-        """Unquoted lines, parsed by pandas. None unless all but columns `texts` are numbers, or blanks in `gaps`."""
-        try:
-            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                frame = pd.read_csv(
-                    io.BytesIO(lines),
-                    sep=separator,
-                    header=None,
-                    dtype=dict.fromkeys(texts, object),
-                    decimal=self.decimal,
-                    quoting=QUOTE_NONE,
-                    skip_blank_lines=False,
-                    keep_default_na=False,
-                    low_memory=bool(texts),  # Rows are parsed faster a few at a time, and one long column at once.
-                    na_filter=bool(gaps),
-                    na_values=dict.fromkeys(gaps, BLANKS),
-                )
-        except (ValueError, OverflowError):
-            return None
-        is_plain = all(dtype.kind in "fiu" or column in texts for column, dtype in enumerate(frame.dtypes))
-        return frame if is_plain else None
+    def _dotted(self, cells: Array) -> list[str]:
+        """The cells with a decimal point, and with any other point spoilt."""
+        return cells.tolist() if self.decimal == "." else [cell.replace(".", "x").replace(",", ".") for cell in cells]
 
 
 def is_amount(cell: str) -> bool:
@@ -120,32 +102,45 @@ def is_date(cell: str) -> bool:
 def undetected(text: Array, numbers: Array) -> Mask:
     """The cells that say "n.d.", which were read as the NaNs among `numbers`."""
     found: Mask = np.isnan(numbers)
-    found[found] = [cell.casefold() in _UNDETECTED for cell in text[found]]
+    spellings = {cell for cell in set(text[found].tolist()) if cell.casefold() in _UNDETECTED}
+    found[found] = bool(spellings) and [cell in spellings for cell in text[found]]
     return found
 
 
 def evident_decimal(cells: Iterable[str]) -> str | None:
     """The decimal mark of most cells that can be read only one way."""
-    marks = [mark for cell in cells if (mark := _evident_mark(cell))]
-    return max(".,", key=marks.count) if marks else None
+    marks = _evident_marks(_shapes(cells))
+    return max(".,", key=marks.__getitem__) if marks else None
 
 
 def detect_notation(cells: Sequence[str], separator: str, source: str) -> Notation:
     """The notation of a sample of cells. `1,234` alone does not settle it."""
-    ambiguous = [match for cell in cells if (match := _AMBIGUOUS.fullmatch(cell))]
-    if evident := list(filter(None, map(_evident_mark, cells))):
-        decimal, mixed = max(".,", key=evident.count), len(set(evident)) > 1
-        grouped = any(_GROUPED.fullmatch(cell) and not _PLAIN.fullmatch(cell) for cell in cells)
+    if evident := _evident_marks(shapes := _shapes(cells)):
+        decimal, mixed = max(".,", key=evident.__getitem__), len(evident) > 1
+        grouped = any(_GROUPED.fullmatch(cell) and not _PLAIN.fullmatch(cell) for cell in shapes)
         return Notation(decimal, thousands=not mixed and (grouped or (decimal, separator) == (".", ",")))
-    marks = {match[1] for match in ambiguous}
+    marks = {match[1] for cell in shapes if (match := _AMBIGUOUS.fullmatch(cell))}
     if marks == {","} and separator == ";":
         return Notation(",")
-    if "," in marks or (marks and separator == ";" and any(re.fullmatch(r"\d{3}", cell) for cell in cells)):
+    if "," in marks or (marks and separator == ";" and any(re.fullmatch(r"\d{3}", cell) for cell in shapes)):
         raise ValueError(
-            f"{source}: {ambiguous[0][0]!r} could hold a decimal mark or a thousands separator; "
-            "give the decimal mark with --decimal"
+            f"{source}: {next(filter(_AMBIGUOUS.fullmatch, cells))!r} could hold a decimal mark or a thousands "
+            "separator; give the decimal mark with --decimal"
         )
     return Notation()
+
+
+def _shapes(cells: Iterable[str]) -> Counter[str]:
+    """The cells with 1 for each digit but 0, so that the many of one form are looked at once."""
+    return Counter("\0".join(cells).translate(_ONES).split("\0"))
+
+
+def _evident_marks(shapes: Counter[str]) -> Counter[str]:
+    marks = Counter[str]()
+    for shape, count in shapes.items():
+        if mark := _evident_mark(shape):
+            marks[mark] += count
+    return marks
 
 
 def _evident_mark(cell: str) -> str | None:

@@ -39,7 +39,7 @@ _PROBE = re.compile(r"ENS[A-Z]*[GT]\d{6}.*|.+_at|ILMN_\d+|cg\d{8}|A_\d+_P\d+|(?:
 def label_column(layout: Layout) -> int:
     """The column that would name the features, if the samples are in columns."""
     width = layout.body.width
-    is_untitled = list(map(plain, layout.names[1:])) in ([], ["x", "y"])
+    is_untitled = list(map(plain, layout.names[1:4])) in ([], ["x", "y"])
     if is_untitled and 2 < width <= _LEADING and len(layout.sample) >= _FEWEST_POINTS:
         pixels, axis = layout.body.notation.numbers(layout.sample[:, :2])[0].T
         if is_counter(pixels) and is_roughly_even(axis) and not is_counter(axis):

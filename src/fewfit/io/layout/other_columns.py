@@ -45,7 +45,7 @@ def column_values(text: Array, numbers: Array, words: Mask, missing: Sequence[st
     if n_amounts >= words.sum():
         text[~words] = [spelt(value) for value in numbers[~words].tolist()]
     blanks = BLANKS - {"NA"} if "NA" in text and _is_class(text) else BLANKS
-    text[pd.Series(text, dtype=object).isin(blanks) | declared] = None
+    text[pd.Series(text, dtype=object).isin(blanks).to_numpy() | declared] = None
     return text
 
 
@@ -66,7 +66,8 @@ def _is_class(text: Array) -> bool:
 def _fractions_among_percents(text: Array, numbers: Array) -> Mask:
     """The bare numbers in a column of percents, if they lie among those only as fractions: 0.12 beside "13%"."""
     known = ~np.isnan(numbers)
-    marked = known & np.array([cell.endswith("%") for cell in text], dtype=bool)
+    marked = known.copy()
+    marked[known] = [cell.endswith("%") for cell in text[known]]
     bare: Mask = known & ~marked
     if not (marked.any() and bare.any()):
         return np.zeros_like(bare)

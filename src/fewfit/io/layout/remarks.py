@@ -16,11 +16,12 @@ _NAMES_COMPARED = 50
 
 def data_blocks(grid: Grid, layout: Layout, skipped: dict[int, str], said: Findings) -> Iterator[Cells]:
     """The body's blocks with only their data. Each row left out is entered in `skipped`, by its number."""
-    blocks = grid.blocks(layout.body)
+    blocks, n_usual = grid.blocks(layout.body), layout.body.block_rows
     following = next(blocks, None)
     while following is not None:
         cells, following = following, next(blocks, None)
-        while following is not None and 2 * len(following.rows) < layout.body.block_rows:  # It may be all footer.
+        # A small block may be all footer.
+        while following is not None and 2 * len(following.rows) < n_usual and len(cells.rows) < 2 * n_usual:
             cells, following = stacked([cells, following]), next(blocks, None)
         drop = _asides(cells, layout)
         if following is None:

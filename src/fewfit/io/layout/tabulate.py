@@ -40,7 +40,7 @@ def tabulate(grid: Grid, options: Options, stem: str) -> Iterator[Table]:
     headings, bands, described = layout.names, layout.heading_rows, list[str]()
     if keys or in_columns:
         check_cells(grid.n_rows * width, grid.source)
-        whole, bands = stacked([first, *blocks]), []
+        whole, bands = stacked(chain([first], blocks), grid.n_rows), []
         if not keys and len(whole.rows) > len(first.rows):  # The first block may have held less than two samples.
             keys = long_keys(layout, whole, options)
             in_columns = not keys
@@ -67,7 +67,8 @@ def tabulate(grid: Grid, options: Options, stem: str) -> Iterator[Table]:
     roles = assign_roles(headings, first, hidden, options, layout.body.notation.decimal, said)
 
     n_done, given = 0, set[str]()
-    for cells in chain([first], blocks) if options.stream else [stacked([first, *blocks])]:
+    blocks = chain([first], blocks)
+    for cells in blocks if options.stream or keys or in_columns else [stacked(blocks, grid.n_rows)]:
         if not (keys or in_columns):
             # Rows may stop short of their last blank cells, but a spectrum that does so is damaged.
             _check_lengths(cells, width, roles.features.max(initial=-1) + 1, measure, grid.source)

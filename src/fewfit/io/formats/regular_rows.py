@@ -1,0 +1,109 @@
+"""The quick way to parse delimited text, for lines that are all laid out alike. Nearly all of it can run in threads.
+
+pandas spends long on each column, and on text. So the text is cut out, and the numbers are folded into a few columns.
+"""
+
+import io
+from functools import reduce
+from operator import ior
+
+import numpy as np
+import pandas as pd
+
+from fewfit.arrays import Array, Indices
+from fewfit.io.layout.grid import Body, Cells, parse_cells
+from fewfit.io.layout.notation import BLANKS
+
+_FOLDED_WIDTH = 8
+_PIECE = 1 << 18
+_LINE_FEED, _RETURN, _QUOTE = b'\n\r"'
+# Between spaces, these may be other white space, or start a unit or a comment.
+_NOT_BETWEEN_SPACES = b"\t\v\f([#;%"
+
+
+def parse_regular(data: bytes, separator: str, body: Body, start: int) -> Cells | None:
+    """Whole lines of UTF-8 from row `start`; None unless each is a full row, with no word in the span."""
+    if any(mark in data for mark in b"\0\x1a" + _NOT_BETWEEN_SPACES * (separator == " ")):
+        return None
+    if (ends := _cell_ends(data, separator)) is None or ends.shape[1] - (_RETURN in data) < body.width:
+        return None
+    # A carriage return, or a separator at the end of each line, makes an empty cell past the last.
+    if (np.diff(ends[:, body.width - 1 :]) > 1).any():
+        return None
+    if separator == " " and (
+        not data.isascii() or (np.diff(ends[:, : body.width], prepend=_before(ends, 0)) < 2).any()
+    ):
+        return None
+
+    folded, n_padded = io.BytesIO(), -ends.size % _FOLDED_WIDTH
+    folded.writelines([data, separator.encode() * n_padded])
+    codes = np.frombuffer(folded.getbuffer(), np.uint8)
+    texts = {c: _cut_out(codes, _before(ends, c)[:, 0], ends[:, c]) for c in range(body.width) if c not in body.span}
+    codes[ends[:, body.width - 1 :]] = ord(separator)
+    codes[ends.ravel()[_FOLDED_WIDTH - 1 :: _FOLDED_WIDTH]] = codes[-1] = _LINE_FEED
+    del codes  # So that the buffer is handed on, and not copied.
+    values = plain_numbers(folded.getvalue(), separator, body.notation.decimal, _FOLDED_WIDTH)
+    if values is None or values.size != ends.size + n_padded:
+        return None
+    numbers = values.ravel()[: ends.size].reshape(ends.shape)[:, : body.width]
+    cells = parse_cells(numbers, texts, body, np.arange(start, start + len(ends)))
+    unfinished = np.flatnonzero(np.isnan(numbers[:, -1]) & ~cells.words[:, -1])
+    return cells if cells.take(unfinished).filled.any(axis=1).all() else None
+
+
+def plain_numbers(data: bytes, separator: str, decimal: str, width: int) -> Array | None:
+    """Lines as shape (n_lines, width), with NaN for a blank; None if any cell is no plain number."""
+    options = {"skip_blank_lines": False, "keep_default_na": False, "na_values": BLANKS, "low_memory": False}
+    try:
+        frame = pd.read_csv(io.BytesIO(data), sep=separator, decimal=decimal, names=range(width), **options)
+    except (ValueError, OverflowError):
+        return None
+    columns = [column.to_numpy() for _, column in frame.items()]
+    return np.stack(columns, axis=1, dtype=float) if all(column.dtype.kind in "fiu" for column in columns) else None
+
+
+def _cell_ends(data: bytes, separator: str) -> Indices | None:
+    """The place of the mark after each cell, shape (n_lines, n_cells), if every line has the same marks."""
+    codes = np.frombuffer(data, np.uint8)
+    ends = _places(codes, [ord(separator), _LINE_FEED, *[_RETURN] * (_RETURN in data)])
+    if _QUOTE in data:
+        if len(quotes := _places(codes, [_QUOTE])) % 2:
+            return None
+        opening, closing = quotes.reshape(-1, 2).T
+        quoted = _ranges(np.searchsorted(ends, opening), np.searchsorted(ends, closing))
+        are_around_cells = np.isin(codes[[opening - 1, closing + 1]], (ord(separator), _LINE_FEED, _RETURN)).all()
+        if not are_around_cells or (codes[ends[quoted]] != ord(separator)).any():
+            return None
+        ends = np.delete(ends, quoted) if len(quoted) else ends
+    marks = codes[ends].tobytes()
+    line = marks[: marks.index(_LINE_FEED) + 1]
+    if _RETURN in line[:-2] or marks != line * (len(marks) // len(line)):
+        return None
+    ends = ends.reshape(-1, len(line))
+    return None if _RETURN in line and (np.diff(ends[:, -2:]) > 1).any() else ends
+
+
+def _places(codes: Array, marks: list[int]) -> Indices:
+    """Where any of `marks` is. A piece at a time stays in the processor's cache."""
+    pieces = ((at, codes[at : at + _PIECE]) for at in range(0, len(codes), _PIECE))
+    return np.concatenate([at + np.flatnonzero(reduce(ior, (piece == mark for mark in marks))) for at, piece in pieces])
+
+
+def _before(ends: Indices, column: int) -> Indices:
+    """The place of the mark before each cell of a column, shape (n_lines, 1)."""
+    return ends[:, column - 1 : column] if column else np.append(-1, ends[:-1, -1])[:, None]
+
+
+def _ranges(starts: Indices, stops: Indices) -> Indices:
+    """Each range from a start to its stop, one after another."""
+    totals = np.cumsum(stops - starts)
+    return np.asarray(np.repeat(stops - totals, stops - starts) + np.arange(totals[-1]))
+
+
+def _cut_out(codes: Array, before: Indices, ends: Indices) -> Array:
+    """The text of the cells between those marks. Zeros are left in its place."""
+    places = _ranges(before + 1, ends + 1)
+    text, marks = codes[places], codes[ends]
+    codes[places], codes[ends] = ord("0"), marks
+    text[np.cumsum(ends - before) - 1] = _LINE_FEED
+    return np.fromiter(map(str.strip, text.tobytes().decode().replace('"', "").split("\n")), object, len(ends))
