@@ -9,6 +9,7 @@ from fewfit.io.bundled import tecator
 from fewfit.predictor.calibration import Calibration
 from fewfit.predictor.intervals import ErrorSpread
 from fewfit.workflow.judging.verdict import calibrate
+from fewfit.workflow.predictions import predict_table, prepared
 from fewfit.workflow.samples import Samples
 
 MEAT = tecator().take(slice(15))
@@ -55,3 +56,18 @@ def test_frames_are_matched_by_their_numeric_labels(calibration):
 def test_a_table_is_matched_by_its_features(calibration):
     reversed_table = replace(MEAT, X=MEAT.X[:, ::-1], features=MEAT.features[::-1])
     np.testing.assert_allclose(calibration.predict(reversed_table), calibration.predict(MEAT.X))
+
+
+@pytest.mark.parametrize(("code", "dtype"), [(-999, float), (-999.9, np.float32), (9999, float)])
+def test_a_missing_code_in_a_scan_is_a_gap_as_it_is_for_the_command(calibration, code, dtype):
+    fitted = calibrate(fewfit.FewShotRegressor(), Samples(MEAT.X[:6], MEAT["fat"][:6], MEAT.ids[:6])).fitted
+    default, X = Calibration({"fat": fitted}, MEAT.features, np.arange(100)), MEAT.X.astype(dtype)
+    X[[7, 9], 40] = code
+    expected = predict_table(default, prepared(default, replace(MEAT, X=X)))["fat"]
+    for given in (X, pd.DataFrame(X, columns=MEAT.axis), replace(MEAT, X=X)):
+        with pytest.warns(UserWarning, match="missing value in row 7 and 1 more"):
+            np.testing.assert_allclose(default.predict_interval(given), expected.limits)
+    assert X[7, 40] == dtype(code)
+    np.testing.assert_allclose(expected.predictions, default.predict(MEAT.X), atol=0.5)
+    with pytest.raises(ValueError, match="missing value in row 7"):
+        calibration.predict(X)

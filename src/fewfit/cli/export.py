@@ -44,11 +44,10 @@ def _onnx(calibration: "Calibration", output: Path, coverage: float) -> str:
     from fewfit.io.output import atomic_write
     from fewfit.io.table import Table, text_array
     from fewfit.modelfile.export.onnx_file import onnx_model
+    from fewfit.predictor.codes import CODES, where_a_code
     from fewfit.workflow.description import is_spectral
-    from fewfit.workflow.predictions import usual_values
-    from fewfit.workflow.scan_codes import CODES, where_a_code
 
-    used, usual = text_array(calibration.features[calibration.used]), usual_values(calibration)
+    used, usual = text_array(calibration.features[calibration.used]), calibration.usual_values
     codes = usual and {code: where_a_code(code, *usual) for code in map(float, CODES)}
     content, outputs = onnx_model(calibration, coverage, is_spectral(Table(np.zeros((0, 0)), used[:0], used)), codes)
     with atomic_write(output) as file:

@@ -10,6 +10,7 @@ import fewfit
 from fewfit.arrays import Array, Indices, Mask, Matrix
 from fewfit.linalg.matrix import is_frame
 from fewfit.predictor.cautions import in_words
+from fewfit.predictor.codes import with_gaps_for_codes
 from fewfit.predictor.covariates import Covariate, with_codes
 from fewfit.predictor.history import Fingerprints, Learnt, Stage
 from fewfit.predictor.joined import Joined
@@ -72,7 +73,8 @@ class Calibration:
     """Models for one or several targets, as `fewfit fit` saves them and `fewfit.load` returns them.
 
     X is a DataFrame or the result of `read_table`, whose features are matched by label, or an array with the training
-    file's features in order. With several targets, each result gains an axis of length n_targets after the samples.
+    file's features in order. A code such as -999 in it is a gap, as it is for the command. With several targets, each
+    result gains an axis of length n_targets after the samples.
 
     Attributes
     ----------
@@ -101,6 +103,12 @@ class Calibration:
     def covariates(self) -> tuple[Covariate, ...]:
         """What X must have a column for, beside the features."""
         return getattr(next(iter(self.models.values())).predictor, "covariates", ())
+
+    @property
+    def usual_values(self) -> tuple[Array, Array] | None:
+        """The used features' means and standard deviations in training, if the model has them."""
+        first = parts_of(next(iter(self.models.values())).predictor)[0]
+        return None if first.explainer is None or first.treatments else (first.explainer.means, first.explainer.spreads)
 
     @property
     def outputs(self) -> dict[str, tuple[Any, int]]:
@@ -162,7 +170,8 @@ class Calibration:
 
     def inputs(self, X: Matrix) -> Matrix:
         """The columns of X that the models use, shape (n_samples, n_used), and then any covariates' codes."""
-        return with_codes(take_features(X, self.features, self.used, gaps=self.takes_gaps), self.covariates, X)
+        scans = take_features(X, self.features, self.used, gaps=self.takes_gaps)
+        return with_codes(with_gaps_for_codes(scans, self.usual_values, self.takes_gaps), self.covariates, X)
 
 
 def parts_of(predictor: Any) -> list[Any]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewfit.arrays import Array, Indices, Mask, spaced
 from fewfit.linalg.subset import select
-from fewfit.workflow.scan_codes import CODES
+from fewfit.predictor.codes import CODES
 
 if TYPE_CHECKING:
     from fewfit.workflow.samples import Samples

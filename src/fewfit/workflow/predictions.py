@@ -13,7 +13,7 @@ from fewfit.io.matching import matched
 from fewfit.io.table import Table, numbered, text_array
 from fewfit.linalg.blocks import dense
 from fewfit.modelfile.archive import load
-from fewfit.predictor.calibration import Calibration, TargetModel, parts_of
+from fewfit.predictor.calibration import Calibration, TargetModel
 from fewfit.predictor.cautions import Caution, in_words
 from fewfit.predictor.classes import likeliest
 from fewfit.predictor.covariates import with_codes
@@ -85,14 +85,8 @@ def prepared(calibration: Calibration, table: Table) -> Table:
 
 
 def without_codes(calibration: Calibration, table: Table) -> Table:
-    table, warnings = without_codes_in_new_scans(table, usual_values(calibration))
+    table, warnings = without_codes_in_new_scans(table, calibration.usual_values)
     return table.noted(warnings=warnings)
-
-
-def usual_values(calibration: Calibration) -> tuple[Array, Array] | None:
-    """The used features' means and standard deviations in training, if the model has them."""
-    first = parts_of(next(iter(calibration.models.values())).predictor)[0]
-    return None if first.explainer is None or first.treatments else (first.explainer.means, first.explainer.spreads)
 
 
 def predict_table(
