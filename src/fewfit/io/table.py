@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, NoReturn
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Matrix
+from fewfit.spelling import plain as plain
 
 # The column in which a reader says what a scan measures, so that a folder's files can be checked to agree.
 QUANTITY = "quantity"
@@ -123,11 +123,6 @@ def numbers_in(codes: Sequence[str]) -> list[float]:
     """The missing codes that are numbers, typed with either decimal mark."""
     values = pd.to_numeric(text_array(code.replace(",", ".") for code in codes), errors="coerce")
     return [float(value) for value in values if not np.isnan(value)]
-
-
-def plain(name: str) -> str:
-    """A name without the differences that typing brings."""
-    return " ".join(normalize("NFKC", name).split()).casefold()
 
 
 def find(name: str, names: Sequence[str], source: str, kind: str = "column") -> int:

@@ -14,21 +14,13 @@ from fewfit.predictor.cautions import Caution
 from fewfit.predictor.classes import likeliest
 from fewfit.predictor.matching import LabelledTable
 from fewfit.predictor.predictor import Answers, Predictor
+from fewfit.spelling import spelling
 
 NEW_LEVEL = -1
 # A number is unfamiliar beyond the training range by this share of that range.
 _MARGIN = 0.25
 # No probability counts as smaller than this, so that one overconfident miss cannot outweigh all else.
 LEAST_CHANCE = 1e-6
-
-
-def spelling(cell: Any) -> str:
-    """A category or a column's name without its case and spacing, and with 2.0 as 2."""
-    text = " ".join(str(cell).split()).casefold()
-    try:
-        return f"{float(text):.15g}"
-    except ValueError:
-        return text
 
 
 @dataclass(frozen=True, eq=False)

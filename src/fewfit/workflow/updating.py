@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewfit.arrays import Array, Indices
-from fewfit.io.layout.notation import spelt
 from fewfit.io.table import Table, listed
 from fewfit.linalg.subset import select
 from fewfit.methods.averaging.filling import without_gaps
@@ -17,6 +16,7 @@ from fewfit.methods.updating.merging import Merged
 from fewfit.predictor.calibration import TargetModel
 from fewfit.predictor.cautions import SetAsideWarning
 from fewfit.progress import track
+from fewfit.spelling import spelling
 from fewfit.workflow.description import is_spectral
 from fewfit.workflow.gaps import gaps
 from fewfit.workflow.replicates import find_ties
@@ -86,15 +86,11 @@ def _as_given(target: Target | None, model: Any, n_rows: int) -> Array:
         return np.full(n_rows, None)
     y = target.y.astype(object)
     if hasattr(model, "classes_"):
-        known = {_spelling(name): name for name in model.classes_.tolist()}
+        known = {spelling(name): name for name in model.classes_.tolist()}
         # Classes that differ only by case are meant to.
         known = known if len(known) == len(model.classes_) else {}
-        y = np.array([known.get(_spelling(name), name) for name in y], dtype=object)
+        y = np.array([known.get(spelling(name), name) for name in y], dtype=object)
     return np.where(target.labelled, y, np.array(None))
-
-
-def _spelling(name: Any) -> str:
-    return (spelt(name) if isinstance(name, float) else str(name)).strip().casefold()
 
 
 def _replicates(table: Table, rows: Indices, labels: Mapping[str, Target | None]) -> tuple[Indices, list[str]]:
