@@ -27,7 +27,7 @@ FEWEST_SAMPLES = 6
 ONE_IN, MOST_DOUBTED = 5, 50
 # A label is doubted, and is far, when it lies this many times the others' range from their median.
 DOUBTFUL_DISTANCE, FAR = 1.5, 2
-# A held-out error is doubted at this many times the others'.
+# A held-out error is doubted at this many times the others', or among many at one more than chance would bring.
 DOUBTFUL_ERROR = 3.5
 # A model is precise if it errs this many times less than the labels vary. A miss this many times its error is gross.
 PRECISE = 10
@@ -88,7 +88,8 @@ def _worst_predicted(regression: Regression, y: Array, column: int) -> Mask:
     """The rows of the one sample whose held-out error stands out, if any does."""
     labels = RowMeans(y[:, None], regression.samples)[regression.probed][:, 0]
     squares = np.square((labels - regression.held_out[column]) / regression.deviations[column])
-    stands_out = squares.max() * (len(squares) - 1) > DOUBTFUL_ERROR**2 * (squares.sum() - squares.max())
+    limit = max(DOUBTFUL_ERROR, 1 + np.sqrt(2 * np.log(len(squares))))
+    stands_out = squares.max() * (len(squares) - 1) > limit**2 * (squares.sum() - squares.max())
     return np.asarray((regression.samples == regression.probed[squares.argmax()]) & stands_out)
 
 
