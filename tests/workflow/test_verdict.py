@@ -9,7 +9,9 @@ from sklearn.pipeline import make_pipeline
 import fewfit
 from fewfit.io.bundled import tecator
 from fewfit.io.table import numbered
+from fewfit.report.wording import ranking_conclusion
 from fewfit.validation.permutation import Chance
+from fewfit.workflow.judging import comparison
 from fewfit.workflow.judging.comparison import rank
 from fewfit.workflow.judging.held_out import guessing, held_out, score
 from fewfit.workflow.judging.verdict import Check, calibrate
@@ -85,6 +87,18 @@ def test_a_ranking_tells_real_differences_from_noise_and_says_who_could_not_run(
     tied = {standing.method: standing.within_noise_of_best for standing in standings}
     assert tied == {"two": True, "also two": True, "none": False, "baseline": False}
     assert "too many" in refusals["many"]
+
+
+def test_a_method_with_a_few_wild_errors_is_not_called_as_good_as_the_best(rng, monkeypatch):
+    X = rng.normal(size=(12, 2))
+    y = X[:, 0]
+    samples, close = Samples(X, y, numbered(12)), y + 0.05 * rng.normal(size=12)
+    monkeypatch.setattr(comparison, "held_out", score)
+    standings = rank({"steady": close, "wild": close + np.eye(12)[0]}, samples)[0]
+    best, wild, _ = standings
+    assert wild.score.error > 3 * best.score.error
+    assert not (wild.within_noise_of_best or wild.clearly_worse)
+    assert ranking_conclusion(standings, samples).endswith("too few to prove it: wild.")
 
 
 def test_treating_scans_once_gives_the_errors_of_treating_them_in_each_fold():

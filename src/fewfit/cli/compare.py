@@ -64,7 +64,12 @@ def compare(
             standings, refusals = rank(models, samples)
         warn(*(f"{name} is left out: {reason}" for name, reason in refusals.items()))
         ranking = [
-            {"method": each.method, **merits(each.score, samples), "within_noise_of_best": each.within_noise_of_best}
+            {
+                "method": each.method,
+                **merits(each.score, samples),
+                "within_noise_of_best": each.within_noise_of_best,
+                "clearly_worse": each.clearly_worse,
+            }
             for each in standings
         ]
         results.append({"target": samples.target, "ranking": ranking, "not_compared": refusals})

@@ -229,21 +229,25 @@ def ranking_rows(standings: list[Standing], samples: Samples) -> list[list[str]]
     """A comparison as a table, headings first."""
     headings = ["Error rate", "Balanced accuracy"] if samples.has_classes else ["RMSE", "R²"]
     rows = [["Method", *headings, "Against the best"]]
-    for place, (method, score, tied) in enumerate(standings):
+    for place, (method, score, tied, is_worse) in enumerate(standings):
         values = merits(score, samples)
         if samples.has_classes:
             cells = [f"{values[name]:.1%}" for name in _CLASS_MERITS]
         else:
             cells = [number(score.error, standings[0].score.error), f"{values['r2']:z.2f}" if "r2" in values else ""]
-        standing = "best" if place == 0 else "within noise" if tied else "worse"
+        standing = "best" if place == 0 else "within noise" if tied else "worse" if is_worse else "probably worse"
         rows.append([f"({guess_name(samples)})" if method == BASELINE else method, *cells, standing])
     return rows
 
 
 def ranking_conclusion(standings: list[Standing], samples: Samples) -> str:
-    best, *tied = (standing.method for standing in standings if standing.within_noise_of_best)
-    if BASELINE in (best, *tied):
+    if any(each.method == BASELINE and not each.clearly_worse for each in standings):
         return f"No method is clearly better than {guess_name(samples)}."
-    if not tied:
-        return f"{best} is better than every other method, by more than noise."
-    return f"{best} ranks first, but these are within noise of it: {', '.join(tied)}."
+    best, *others = (each for each in standings if not each.clearly_worse)
+    if not others:
+        return f"{best.method} is better than every other method, by more than noise."
+    tied, behind = (
+        ", ".join(each.method for each in others if each.within_noise_of_best == is_tied) for is_tied in (True, False)
+    )
+    text = f"{best.method} ranks first" + f", but these are within noise of it: {tied}" * bool(tied) + "."
+    return text + f" These are probably worse, though the samples are too few to prove it: {behind}." * bool(behind)
