@@ -1,7 +1,14 @@
+import gc
+import os
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+# On small inputs, scikit-learn's OpenMP threads only wait for each other: for seconds, if the cores are busy.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# As in the command line: the imports' objects last, so searching them is time lost.
+gc.set_threshold(200_000)
 
 
 @pytest.fixture

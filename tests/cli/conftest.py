@@ -1,11 +1,13 @@
 import io
 import json
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 import pytest
 
+import fewfit
 from fewfit.cli import main
 from fewfit.io.bundled import tecator
 
@@ -51,3 +53,19 @@ def meat(run):
     frame.insert(0, "id", table.ids)
     frame.to_csv("meat.csv", index=False)
     return frame
+
+
+@pytest.fixture(scope="session")
+def saved_files():
+    return {}
+
+
+@pytest.fixture
+def model(run, meat, saved_files):
+    """The default model of the fat in meat.csv, which is fitted only once. It is also in old.fewfit."""
+    path = Path("old.fewfit")
+    if path not in saved_files:
+        run("fit meat.csv -t fat -o", path)
+        saved_files[path] = path.read_bytes()
+    path.write_bytes(saved_files[path])
+    return fewfit.load(path)

@@ -101,7 +101,7 @@ def test_the_normal_distribution_is_exact_far_into_its_tails():
 )
 def test_onnx_agrees_with_each_method(run, meat, rng, options):
     meat = meat.assign(kind=pd.qcut(meat["fat"], 3, ["lean", "médium", "rich"]), **{"860": 1.0})
-    meat[:14].to_csv("few.csv", index=False)
+    meat[:10].to_csv("few.csv", index=False)
     run(f"fit few.csv -o m {options}")
     run("export m -o m.onnx --coverage 0.95")
     onnx.checker.check_model("m.onnx", full_check=True)
@@ -142,7 +142,7 @@ def test_onnx_agrees_with_every_saved_model_that_predicts(run, rng, path):
 def test_onnx_takes_covariates_after_the_features(run, meat, rng, target):
     meat = meat.assign(age=rng.uniform(1, 9, 24).round(1), site=["north", "south", "east"] * 8)
     meat["fat"] += 3 * meat["age"] + 9 * (meat["site"] == "east")
-    meat.assign(kind=np.where(meat["fat"] > meat["fat"].median(), "a", "b")).to_csv("d.csv", index=False)
+    meat.assign(kind=np.where(meat["fat"] > meat["fat"].median(), "a", "b"))[:14].to_csv("d.csv", index=False)
     run(f"fit d.csv -t {target} --covariates age,site -o m")
     run("export m -o m.onnx")
     meat.loc[0, "site"], meat.loc[1, "age"] = "west", 99
@@ -152,7 +152,7 @@ def test_onnx_takes_covariates_after_the_features(run, meat, rng, target):
 
 
 def test_a_broken_row_gets_no_answer_and_harms_no_other(run, meat):
-    meat.assign(kind=np.where(meat["fat"] > 15, "rich", "lean")).to_csv("both.csv", index=False)
+    meat.assign(kind=np.where(meat["fat"] > 15, "rich", "lean"))[:8].to_csv("both.csv", index=False)
     run("fit both.csv -t fat,kind -o m")
     run("export m -o m.onnx")
     X = meat[SPECTRUM].to_numpy().copy()
@@ -187,16 +187,16 @@ def test_coefficients_of_a_probit_and_of_covariates(run, meat):
     np.testing.assert_allclose(ndtr(design[table.index] @ table), fewfit.load("m").predict_proba(meat)[:, 1], atol=1e-7)
 
 
-def test_what_has_no_coefficients_is_refused_with_the_reason(run, meat):
-    for options, reason in [("pls --preprocess snv", "snv rescales each scan"), ("fewshot", "weighs its views afresh")]:
-        run(f"fit meat.csv -t fat -o m --method {options}")
-        run("export m -o m.csv", fails=reason)
+def test_what_has_no_coefficients_is_refused_with_the_reason(run, model):
+    run("fit meat.csv -t fat -o m --method pls --preprocess snv")
+    run("export m -o m.csv", fails="snv rescales each scan")
+    run("export old.fewfit -o m.csv", fails="weighs its views afresh")
     assert not Path("m.csv").exists()
     run("export m -o m.pmml", fails="must end in one of .onnx")
 
 
 def test_an_updated_model_is_exported_and_a_predict_only_file_forgets_its_rows(run, meat, rng):
-    meat[:16].to_csv("old.csv", index=False)
+    meat[:8].to_csv("old.csv", index=False)
     run("fit old.csv -t fat -o m")
     moved = meat.assign(**(meat[SPECTRUM] * 1.05 + 0.02 * np.cos(np.arange(100) / 5)))
     fewfit.save(model := fewfit.load("m").update(moved[16:20], moved["fat"][16:20]), "new")

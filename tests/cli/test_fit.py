@@ -130,7 +130,7 @@ def test_the_default_model_fits_from_two_samples(run, meat, n):
     ],
 )
 def test_numeric_codes_are_classes_or_amounts_and_the_user_is_told(run, meat, name, n_codes, options, task):
-    meat[:10].assign(**{name: np.arange(10) % n_codes}).to_csv("coded.csv", index=False)
+    meat.iloc[:10, :12].assign(**{name: np.arange(10) % n_codes}).to_csv("coded.csv", index=False)
     result = run(f"fit coded.csv -t {name} --json {options}")
     assert result.json["task"] == task
     assert (f"took the {n_codes} values" in result.err) == (not options)

@@ -29,11 +29,14 @@ def test_commands_without_a_model_need_only_pandas(run, meat, command):
     assert run_afresh(f"{command} meat.csv", unwanted) == run(f"{command} meat.csv").out
 
 
-def test_a_model_is_used_without_the_fitting_code(run, meat):
-    meat[:4].to_csv("few.csv", index=False)
-    run("fit few.csv -t fat -o m")
-    for command, unwanted in {
-        "predict m meat.csv --average --distances --limits 1:2": f"{FITTING}|fewfit.methods",
-        "validate m meat.csv": FITTING,
-    }.items():
-        assert run_afresh(command, unwanted) == run(command).out
+@pytest.mark.parametrize(
+    ("command", "unwanted"),
+    [
+        ("predict old.fewfit new.csv --average --distances --limits 1:2", f"{FITTING}|fewfit.methods"),
+        ("validate old.fewfit new.csv", FITTING),
+    ],
+    ids=["predict", "validate"],
+)
+def test_a_model_is_used_without_the_fitting_code(run, meat, model, command, unwanted):
+    meat.assign(id="new " + meat["id"], **(1.01 * meat.iloc[:, 4:])).to_csv("new.csv", index=False)
+    assert run_afresh(command, unwanted) == run(command).out

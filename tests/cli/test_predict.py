@@ -187,7 +187,7 @@ def test_cautions_name_the_range_and_a_model_without_skill(run, meat, rng, metho
 
 def test_the_default_model_keeps_incomplete_features_and_predicts_rows_with_gaps(run, meat, rng):
     holed = meat.assign(**meat[SPECTRUM].mask(rng.random((24, 100)) < 0.03))
-    holed.to_csv("holed.csv", index=False)
+    holed[:14].to_csv("holed.csv", index=False)
     assert run("fit holed.csv -t fat -o m --report r.html --json").json["n_features"] == 100
     holed.drop(columns=["850", "900"]).to_csv("new.csv", index=False)
     assert np.abs(run("predict m new.csv").csv["prediction"] - meat["fat"]).mean() < 2
@@ -195,18 +195,19 @@ def test_the_default_model_keeps_incomplete_features_and_predicts_rows_with_gaps
 
 
 def test_a_slipped_label_is_set_aside_and_the_verdict_gives_both_errors(run, meat):
-    meat.assign(fat=meat["fat"] * np.where(meat.index == 1, 10, 1)).to_csv("slipped.csv", index=False)
+    meat.assign(fat=meat["fat"] * np.where(meat.index == 1, 10, 1))[:12].to_csv("slipped.csv", index=False)
     verdict = run("fit slipped.csv -t fat -o m --report r.html --json").json
     assert [(each["id"], each["set_aside"]) for each in verdict["suspect_labels"]] == [("meat-002", True)]
     assert verdict["skill"] == "better"
     assert verdict["rmse"] < 3 < 50 < verdict["rmse_with_set_aside"]
-    assert "so it was set aside" in run("fit slipped.csv -t fat").out
+    assert "so it was set aside" in Path("r.html").read_text(encoding="utf-8")
     assert run("fit slipped.csv -t fat --keep-labels --json").json["rmse"] > 50
 
 
 @pytest.mark.parametrize("method", ["pls --components 3 --preprocess d2", "fewshot"])
 def test_nothing_is_smoothed_across_a_gap_in_the_axis(run, meat, rng, method):
-    run(f"fit meat.csv -t fat --features 850-950,980-1048 --method {method} -o m --report r.html")
+    meat[:10].to_csv("few.csv", index=False)
+    run(f"fit few.csv -t fat --features 850-950,980-1048 --method {method} -o m --report r.html")
     lifted = meat.assign(**meat[SPECTRUM[60:]].add(rng.normal(size=24), axis=0))
     model = fewfit.load("m")
     np.testing.assert_allclose(model.predict(lifted), model.predict(meat), atol=0.05)

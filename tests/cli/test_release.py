@@ -98,7 +98,7 @@ def test_scans_that_disagree_cannot_pass(run, meat, expected):
 
 
 def test_distances_explain_the_flags_and_every_class_has_a_probability(run, meat, rng):
-    meat.assign(kind=pd.qcut(meat["fat"], 3, ["a", "b", "c"])).to_csv("kinds.csv", index=False)
+    meat.assign(kind=pd.qcut(meat["fat"], 3, ["a", "b", "c"]))[:12].to_csv("kinds.csv", index=False)
     run("fit kinds.csv -t kind -o m")
     meat.loc[23, SPECTRUM] = rng.uniform(2, 4, 100)
     meat.to_csv("new.csv", index=False)
@@ -121,14 +121,13 @@ def test_a_model_of_format_1_gives_its_two_distances_and_a_caution(run, rng):
 
 
 @pytest.mark.parametrize("n_rows", [1, 24])
-@pytest.mark.parametrize("method", ["fewshot", "ridge"])
-def test_a_code_in_a_new_scan_is_a_gap(run, meat, method, n_rows):
-    run(f"fit meat.csv -t fat --method {method} -o m")
+@pytest.mark.parametrize("name", ["old.fewfit", "m"], ids=["default", "ridge"])
+def test_a_code_in_a_new_scan_is_a_gap(run, meat, model, expected, name, n_rows):
     tables = []
     for value in (np.nan, -999, 9999):
         meat.loc[0, "930"] = value
         meat[:n_rows].to_csv("new.csv", index=False)
-        tables.append(result := run("predict m new.csv"))
+        tables.append(result := run("predict", name, "new.csv"))
     assert tables[0].out == tables[1].out == tables[2].out
     assert "took 9999 for a missing value" in result.err
 

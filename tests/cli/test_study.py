@@ -1,7 +1,5 @@
 import hashlib
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -79,8 +77,6 @@ def test_predict_asks_for_the_covariates_and_cautions_strange_ones(run, study):
     assert list(rows["caution"].notna()) == [False, False, True, True, True, True]
     widths = rows["upper"] - rows["lower"]
     assert widths[2:5].min() > 1.5 * widths[0]
-    command = [sys.executable, "-X", "importtime", "-m", "fewfit", "predict", "m.fewfit", "new.csv"]
-    assert "sklearn" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
 
 
 def test_a_wrong_label_does_not_bend_the_covariates_part(run, study):

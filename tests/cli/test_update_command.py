@@ -23,12 +23,6 @@ def second(rows, name=None, **columns):
     return frame
 
 
-@pytest.fixture
-def model(run, meat):
-    run("fit meat.csv -t fat -o old.fewfit")
-    return fewfit.load("old.fewfit")
-
-
 def test_a_model_moves_to_another_instrument_and_axis(run, model):
     Path("meat.csv").unlink()
     second(slice(30, 100), "new.csv")
@@ -62,7 +56,8 @@ def test_standards_need_no_labels_and_the_file_holds_no_id(run, model):
 
 
 def test_one_label_and_one_of_two_targets(run, meat):
-    run("fit meat.csv -t fat -t water -o old.fewfit")
+    meat[:6].to_csv("few.csv", index=False)
+    run("fit few.csv -t fat -t water -o old.fewfit")
     second([40], "one.csv", fat=MEAT["fat"][40])
     result = run("update old.fewfit one.csv -o new.fewfit")
     assert "too few new samples" in result.out

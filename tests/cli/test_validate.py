@@ -124,8 +124,8 @@ def test_labels_come_from_a_sheet_under_any_name_and_gaps_are_accounted_for(run,
 def test_several_targets_and_classes(run, meat, new):
     for frame in (meat, new):
         frame["kind"] = np.where(frame["water"] > 62, "Lean", "Fatty")
-    meat.to_csv("meat.csv", index=False)
-    run("fit meat.csv -t water,kind -o m")
+    meat[:12].to_csv("few.csv", index=False)
+    run("fit few.csv -t water,kind -o m")
     result = validated(run, new.assign(kind=new["kind"].str.lower()), "--report", "r.html")
     water, kind = result["targets"]
     predicted = run("predict m new.csv").csv
@@ -156,11 +156,11 @@ def test_a_model_of_one_class_must_accept_it_and_turn_the_others_away(run, rng):
 def test_covariates_come_with_the_samples(run, meat, new):
     for frame in (meat, new):
         frame["site"] = ["north", "south"] * (len(frame) // 2)
-    meat.to_csv("meat.csv", index=False)
-    run("fit meat.csv -t water --covariates site -o m")
+    meat[:12].to_csv("few.csv", index=False)
+    run("fit few.csv -t water --covariates site -o m")
     model = fewfit.load("m")
     rmse = np.sqrt(np.mean((model.predict(new) - new["water"]) ** 2))
-    assert validated(run, pd.concat([meat, new]))["rmse"] == pytest.approx(rmse)
+    assert validated(run, pd.concat([meat[:12], new]))["rmse"] == pytest.approx(rmse)
     assert fewfit.validate(model, new, new["water"]).rmse == pytest.approx(rmse)
 
 
