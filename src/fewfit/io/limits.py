@@ -29,11 +29,11 @@ def check_expansion(n_bytes: int, n_compressed: int, path: Path) -> None:
         raise ValueError(f"{path}: it expands past the limit of {MAX_EXPANSION} times its compressed size")
 
 
-def check_archive(path: Path) -> None:
-    """Check a zip file's stated sizes against the limit, and its contents against those sizes."""
+def check_archive(path: Path, trusted: bool) -> None:
+    """Check a zip file's stated sizes against the limit and, unless its reader is `trusted` to, its contents."""
     with damage_named(path, "zip archive"), zipfile.ZipFile(path) as archive:
         check_expansion(sum(member.file_size for member in archive.infolist()), path.stat().st_size, path)
-        if member := archive.testzip():
+        if not trusted and (member := archive.testzip()):
             raise ValueError(f"its part {member} fails its checksum")
 
 

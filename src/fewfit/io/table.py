@@ -13,6 +13,7 @@ from fewfit.spelling import plain as plain
 
 # The column in which a reader says what a scan measures, so that a folder's files can be checked to agree.
 QUANTITY = "quantity"
+_EMPTY = pd.DataFrame()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Table:
     X: Matrix
     ids: Array
     features: Array
-    columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    columns: pd.DataFrame = field(default_factory=lambda: _no_columns(0))
     source: str = "the table"
     id_column: str | None = None
     notes: tuple[str, ...] = ()
@@ -55,8 +56,8 @@ class Table:
     origins: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.columns.shape[1] == 0:
-            object.__setattr__(self, "columns", pd.DataFrame(index=range(len(self.ids))))
+        if self.columns.shape[1] == 0 and len(self.columns) != len(self.ids):
+            object.__setattr__(self, "columns", _no_columns(len(self.ids)))
 
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
         raise TypeError("a Table holds more than the features: pass `table.X`")
@@ -98,8 +99,15 @@ class Table:
         return replace(self, notes=(*self.notes, *notes), warnings=(*self.warnings, *warnings))
 
 
+def _no_columns(n_rows: int) -> pd.DataFrame:
+    """Many times quicker than the constructor."""
+    frame = _EMPTY.copy(deep=False)
+    frame.index = pd.RangeIndex(n_rows)
+    return frame
+
+
 def text_array(values: Iterable[object]) -> Array:
-    return np.array([str(value) for value in values], dtype=object)
+    return np.array(list(map(str, values)), dtype=object)
 
 
 def numbered(count: int, start: int = 1, prefix: str = "") -> Array:
@@ -121,19 +129,21 @@ def are_unlabelled(features: Iterable[str]) -> bool:
 
 def numbers_in(codes: Sequence[str]) -> list[float]:
     """The missing codes that are numbers, typed with either decimal mark."""
-    values = pd.to_numeric(text_array(code.replace(",", ".") for code in codes), errors="coerce")
+    values = (pd.to_numeric(code.replace(",", "."), errors="coerce") for code in codes)
     return [float(value) for value in values if not np.isnan(value)]
 
 
 def find(name: str, names: Sequence[str], source: str, kind: str = "column") -> int:
     """The position of `name` among `names`, whatever its case or spacing."""
-    keys = [plain(other) for other in names]
-    found = [i for i, other in enumerate(names) if other == name] or [i for i, k in enumerate(keys) if k == plain(name)]
+    if names.count(name) == 1:
+        return names.index(name)
+    keys, wanted = list(map(plain, names)), plain(name)
+    found = [i for i, other in enumerate(names) if other == name] or [i for i, k in enumerate(keys) if k == wanted]
     if len(found) > 1:
         raise ValueError(f"{source}: {len(found)} {kind}s are named {name!r}; rename all but one")
     if found:
         return found[0]
-    nearest = [names[keys.index(key)] for key in get_close_matches(plain(name), keys, n=1)]
+    nearest = [names[keys.index(key)] for key in get_close_matches(wanted, keys, n=1)]
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"there are {listed(names)}" if names else "there are none"
     raise ValueError(f"{source}: no {kind} is named {name!r}; {hint}")
 

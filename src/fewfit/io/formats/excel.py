@@ -17,7 +17,7 @@ from fewfit.io.limits import check_archive, damage_named
 def sheet_grids(path: Path, wanted: str | None) -> dict[str, Grid]:
     """The sheets that hold anything. A hidden one is left out unless it is `wanted`."""
     if zipfile.is_zipfile(path):
-        check_archive(path)
+        check_archive(path, trusted=False)
     with damage_named(path, "workbook"), CalamineWorkbook.from_path(path) as workbook:
         sheets = {
             sheet.name: _rows(workbook, sheet.name)
@@ -56,4 +56,4 @@ def _sheet_grid(source: str, rows: list[list[Any]]) -> Grid:
             cells = np.array([rows[row][: body.width] for row in block], dtype=object)
             yield typed_cells(list(cells.T), body, [row + 1 for row in block])
 
-    return Grid(source, head_of([spelt(cell) for cell in row] for row in rows), len(rows), blocks)
+    return Grid(source, head_of(list(map(spelt, row)) for row in rows), len(rows), blocks)

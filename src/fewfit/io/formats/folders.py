@@ -7,11 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from fewfit.arrays import Array, Matrix
 from fewfit.io.formats.readers import IMAGES, Format, format_of, stem_of
 from fewfit.io.layout.orientation import HEADING
 from fewfit.io.limits import check_cells
@@ -118,26 +120,28 @@ def _stacked(folder: Path, tables: dict[Path, Table]) -> Table:
     if not usual:
         raise ValueError(f"{folder}: none of its files holds features")
     first = next(table for table in tables.values() if len(table.features) == usual[0][0])
-    are_scans = first.axis is not None or len(first.features) >= _FEWEST_FEATURES
+    has_axis = first.axis is not None
     skipped = []
     for file, table in list(tables.items()):
-        n_features = len(table.features)
-        is_sheet = table.axis is None and (first.axis is not None or n_features < _FEWEST_FEATURES)
-        if not n_features or (are_scans and is_sheet and n_features != len(first.features)):
-            skipped.append(file.name)
-            del tables[file]
-        elif n_features != len(first.features):
+        if (n_features := len(table.features)) == len(first.features):
+            continue
+        is_sheet = table.axis is None and (has_axis or n_features < _FEWEST_FEATURES <= len(first.features))
+        if n_features and not is_sheet:
             raise ValueError(
                 f"{table.source}: it has {n_features} features, but {first.source} has {len(first.features)}"
             )
-    X = np.concatenate(
-        [matched(table, first.features, first.source, interpolate=False).X for table in tables.values()], dtype=float
-    )
+        skipped.append(file.name)
+        del tables[file]
+    X = np.concatenate([_lined_up(table, first) for table in tables.values()], dtype=float)
 
     files = [file.relative_to(folder) for file in tables]
-    names = _sample_names(files, are_counts=first.axis is None and first.id_column == HEADING)
-    columns = pd.concat(list(map(_described, tables.values(), files, names)), ignore_index=True)
-    ids = text_array(columns.pop(" id"))
+    names = _sample_names(files, are_counts=not has_axis and first.id_column == HEADING)
+    ids = text_array(chain.from_iterable(map(_ids, tables.values(), names)))
+    places = [file for file, table in zip(files, tables.values(), strict=True) for _ in table.ids]
+    columns = pd.concat([table.columns for table in tables.values()], ignore_index=True)
+    columns["file"] = [file.as_posix() for file in places]
+    if any(file.parent.name for file in files):
+        columns["folder"] = [file.parent.as_posix() if file.parent.name else None for file in places]
     if QUANTITY in columns and columns[QUANTITY].nunique() > 1:
         kinds = columns.dropna(subset=QUANTITY).drop_duplicates(QUANTITY)
         (one, one_kind), (other, other_kind) = kinds[["file", QUANTITY]].to_numpy()[:2]
@@ -161,10 +165,12 @@ def _sample_names(files: Sequence[Path], are_counts: bool) -> list[str]:
     return [name.removesuffix(ending[0]) or name for name in names] if ending else names
 
 
-def _described(table: Table, file: Path, name: str) -> pd.DataFrame:
-    """A file's other columns, with its name, its subfolder and ids that other files will not have by chance."""
-    ids = table.ids
-    if table.id_column in (None, "file name") or (table.id_column == HEADING and len(ids) < 5):
-        ids = scan_ids(name, len(ids))
-    subfolder = {"folder": file.parent.as_posix()} if file.parent.name else {}
-    return table.columns.assign(**{" id": ids, "file": file.as_posix()}, **subfolder)
+def _lined_up(table: Table, first: Table) -> Matrix:
+    is_alike = np.array_equal(table.features, first.features)
+    return table.X if is_alike else matched(table, first.features, first.source, interpolate=False).X
+
+
+def _ids(table: Table, name: str) -> Array:
+    """Ids that other files will not have by chance."""
+    is_unnamed = table.id_column in (None, "file name") or (table.id_column == HEADING and len(table.ids) < 5)
+    return scan_ids(name, len(table.ids)) if is_unnamed else table.ids

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 
 from fewfit.arrays import Array
 from fewfit.extras import require
-from fewfit.io.layout.grid import Body, Cells, Grid, head_of, typed_cells
-from fewfit.io.layout.notation import spelt
+from fewfit.io.layout.grid import Body, Cells, Grid, block_rows, typed_cells, typed_head
 from fewfit.io.layout.tabulate import tabulate
 from fewfit.io.limits import damage_named
 from fewfit.io.options import Options
 from fewfit.io.table import Table
+
+_BATCH_BLOCKS = 4
 
 
 def read_parquet(path: Path, options: Options) -> Iterator[Table]:
@@ -23,28 +25,34 @@ def read_parquet(path: Path, options: Options) -> Iterator[Table]:
 
 def _grid(path: Path) -> Grid:
     parquet = require("pyarrow.parquet", "parquet")
-
-    def batches(n_rows: int) -> Iterator[tuple[list[str], list[Array]]]:
-        with damage_named(path, "Parquet file"), parquet.ParquetFile(path, pre_buffer=False) as file:
-            for batch in file.iter_batches(n_rows):
-                pairs = [
-                    pair for name, column in zip(batch.schema.names, batch, strict=True) for pair in _flat(name, column)
-                ]
-                yield [name for name, _ in pairs], [column for _, column in pairs]
+    with damage_named(path, "Parquet file"):
+        file = parquet.ParquetFile(path, pre_buffer=False)
+        n_rows, batches = file.metadata.num_rows, _batches(path, file)
+    names, first = next(batches, ([], []))
 
     def blocks(body: Body) -> Iterator[Cells]:
         row = 2
-        for _, columns in batches(body.block_rows):
+        for columns in chain([first], (columns for _, columns in batches)):
             if len(columns) != body.width:
                 raise ValueError(f"{path}: its lists are not all of one length")
             yield typed_cells(columns, body, range(row, row + len(columns[0])))
             row += len(columns[0])
 
-    with damage_named(path, "Parquet file"):
-        n_rows = parquet.read_metadata(path).num_rows
-    names, columns = next(batches(50), ([], []))
-    first_rows = ([spelt(cell) for cell in row] for row in zip(*columns, strict=True))
-    return Grid(str(path), [[name.strip() for name in names], *head_of(first_rows)], n_rows, blocks)
+    return Grid(str(path), typed_head(names, first), n_rows, blocks)
+
+
+def _batches(path: Path, file: Any) -> Iterator[tuple[list[str], list[Array]]]:
+    """The names and columns of successive rows. Each column of a batch has a cost, so a batch is several blocks."""
+    with damage_named(path, "Parquet file"), file:
+        if not file.metadata.num_rows:
+            return
+        group = next(group for group in map(file.metadata.row_group, range(file.num_row_groups)) if group.num_rows)
+        width = sum(group.column(column).num_values for column in range(group.num_columns)) // group.num_rows
+        for batch in file.iter_batches(_BATCH_BLOCKS * block_rows(width)):
+            pairs = [
+                pair for name, column in zip(batch.schema.names, batch, strict=True) for pair in _flat(name, column)
+            ]
+            yield [name for name, _ in pairs], [column for _, column in pairs]
 
 
 def _flat(name: str, column: Any) -> list[tuple[str, Array]]:

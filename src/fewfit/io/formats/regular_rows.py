@@ -30,15 +30,16 @@ def parse_regular(data: bytes, separator: str, body: Body, start: int) -> Cells 
     # A carriage return, or a separator at the end of each line, makes an empty cell past the last.
     if (np.diff(ends[:, body.width - 1 :]) > 1).any():
         return None
-    if separator == " " and (
-        not data.isascii() or (np.diff(ends[:, : body.width], prepend=_before(ends, 0)) < 2).any()
-    ):
+    if separator == " " and (not data.isascii() or _has_empty_cell(ends, body.width)):
         return None
+
+    if body.label is not None and body.width - 1 > 1.1 * len(body.span):
+        return _only_needed(data, ends, separator, body, start, body.label)
 
     folded, n_padded = io.BytesIO(), -ends.size % _FOLDED_WIDTH
     folded.writelines([data, separator.encode() * n_padded])
     codes = np.frombuffer(folded.getbuffer(), np.uint8)
-    texts = {c: _cut_out(codes, _before(ends, c)[:, 0], ends[:, c]) for c in range(body.width) if c not in body.span}
+    texts = {c: _cut_out(codes, _starts(ends, c), ends[:, c]) for c in range(body.width) if c not in body.span}
     codes[ends[:, body.width - 1 :]] = ord(separator)
     codes[ends.ravel()[_FOLDED_WIDTH - 1 :: _FOLDED_WIDTH]] = codes[-1] = _LINE_FEED
     del codes  # So that the buffer is handed on, and not copied.
@@ -49,6 +50,18 @@ def parse_regular(data: bytes, separator: str, body: Body, start: int) -> Cells 
     cells = parse_cells(numbers, texts, body, np.arange(start, start + len(ends)))
     unfinished = np.flatnonzero(np.isnan(numbers[:, -1]) & ~cells.words[:, -1])
     return cells if cells.take(unfinished).filled.any(axis=1).all() else None
+
+
+def _only_needed(data: bytes, ends: Indices, separator: str, body: Body, start: int, label: int) -> Cells | None:
+    """The same, with the columns left blank that are neither the label's nor in the span, which follows it."""
+    cuts = _starts(ends, label), ends[:, label] + 1, _starts(ends, body.span[0]), ends[:, body.span[-1]]
+    lines = [data[a:b] + data[c:d] for a, b, c, d in zip(*(cut.tolist() for cut in cuts), strict=True)]
+    narrow = Body(body.start, 1 + len(body.span), range(1, 1 + len(body.span)), body.notation)
+    if (cells := parse_regular(b"\n".join([*lines, b""]), separator, narrow, start)) is None:
+        return None
+    numbers = np.full((len(ends), body.width), np.nan)
+    numbers[:, body.span.start : body.span.stop] = cells.numbers[:, 1:]
+    return parse_cells(numbers, {label: cells.texts[0]}, body, cells.rows)
 
 
 def plain_numbers(data: bytes, separator: str, decimal: str, width: int) -> Array | None:
@@ -89,9 +102,13 @@ def _places(codes: Array, marks: list[int]) -> Indices:
     return np.concatenate([at + np.flatnonzero(reduce(ior, (piece == mark for mark in marks))) for at, piece in pieces])
 
 
-def _before(ends: Indices, column: int) -> Indices:
-    """The place of the mark before each cell of a column, shape (n_lines, 1)."""
-    return ends[:, column - 1 : column] if column else np.append(-1, ends[:-1, -1])[:, None]
+def _starts(ends: Indices, column: int) -> Indices:
+    """Where each cell of a column starts."""
+    return 1 + (ends[:, column - 1] if column else np.append(-1, ends[:-1, -1]))
+
+
+def _has_empty_cell(ends: Indices, width: int) -> bool:
+    return bool((np.diff(ends[:, :width]) == 1).any() or (_starts(ends, 0) == ends[:, 0]).any())
 
 
 def _ranges(starts: Indices, stops: Indices) -> Indices:
@@ -100,10 +117,10 @@ def _ranges(starts: Indices, stops: Indices) -> Indices:
     return np.asarray(np.repeat(stops - totals, stops - starts) + np.arange(totals[-1]))
 
 
-def _cut_out(codes: Array, before: Indices, ends: Indices) -> Array:
-    """The text of the cells between those marks. Zeros are left in its place."""
-    places = _ranges(before + 1, ends + 1)
+def _cut_out(codes: Array, starts: Indices, ends: Indices) -> Array:
+    """The text of cells. Zeros are left in its place."""
+    places = _ranges(starts, ends + 1)
     text, marks = codes[places], codes[ends]
     codes[places], codes[ends] = ord("0"), marks
-    text[np.cumsum(ends - before) - 1] = _LINE_FEED
+    text[np.cumsum(ends + 1 - starts) - 1] = _LINE_FEED
     return np.fromiter(map(str.strip, text.tobytes().decode().replace('"', "").split("\n")), object, len(ends))

@@ -82,15 +82,15 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     # It may head a few columns or blocks, unless it is a title or a setting.
     is_setting = length(above) == 2 and (above[0].endswith((":", "=")) or Notation().is_value(above[1]))
     above = above if len(above) - above.count("") > 1 and not is_setting else []
-    lengths = [length(row) for row in data]
+    usual = median_low(lengths := [length(row) for row in data])
     if len(headers) == 1 and len(headers[0]) - headers[0].count("") == max(map(len, data)):
         headers = [list(filter(None, headers[0]))]  # Headings may be lined up with more tabs than the data has.
     names, others = merged_names(headers, above) if headers else ([], [])
-    if _lacks_row_names_heading(names, median_low(lengths), head, first, grid.separator):
+    if _lacks_row_names_heading(names, usual, head, first, grid.separator):
         names = ["", *names]
-    elif grid.separator == " " and len(names) != median_low(lengths) and head.numeric[:2].all():
+    elif grid.separator == " " and len(names) != usual and head.numeric[:2].all():
         names, others, headers = [], [], []  # Spaces split a heading such as "Raman shift" too.
-    width = len(names) or max(size for size in lengths if size <= 2 * median_low(lengths) or len(lengths) < 3)
+    width = len(names) or max(size for size in lengths if size <= 2 * usual or len(lengths) < 3)
 
     sample = text_grid(data, width)
     span = _numeric_span(names, width, head, first, options)

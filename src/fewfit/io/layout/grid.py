@@ -79,8 +79,8 @@ class Cells:
                 f"{cell[:40]!r} is not a clear number; {fix}"
             )
 
-    def take(self, rows: Mask | Indices) -> "Cells":
-        if rows.dtype == bool and rows.all():
+    def take(self, rows: Mask | Indices | slice) -> "Cells":
+        if not isinstance(rows, slice) and rows.dtype == bool and rows.all():
             return self
         texts = {column: text[rows] for column, text in self.texts.items()}
         return Cells(self.numbers[rows], self.words[rows], texts, self.rows[rows], self.lengths[rows])
@@ -88,16 +88,20 @@ class Cells:
 
 @dataclass(frozen=True)
 class Body:
-    """Where a grid's data lies: from row `start` (0-based), `width` cells a row, with numbers expected in `span`."""
+    """Where a grid's data lies: from row `start` (0-based), `width` cells a row, with numbers expected in `span`.
+
+    Given a `label`, no other column beside the span is needed.
+    """
 
     start: int
     width: int
     span: range
     notation: Notation
+    label: int | None = None
 
     @property
     def block_rows(self) -> int:
-        return max(FEWEST_BLOCK_ROWS, BLOCK_CELLS // max(self.width, 20))
+        return block_rows(self.width)
 
 
 @dataclass(frozen=True)
@@ -124,6 +128,10 @@ class Findings:
         self.warnings.append(f"{self.source}: {message}")
 
 
+def block_rows(width: int) -> int:
+    return max(FEWEST_BLOCK_ROWS, BLOCK_CELLS // max(width, 20))
+
+
 def edges(width: int) -> list[int]:
     return [*range(min(EDGE, width)), *range(max(EDGE, width - EDGE), width)]
 
@@ -143,6 +151,13 @@ def head_of(rows: Iterable[list[str]]) -> list[list[str]]:
         if n_counted >= enough or len(head) >= 10 * HEAD_ROWS:
             break
     return head
+
+
+def typed_head(names: Sequence[str], columns: Sequence[Array]) -> list[list[str]]:
+    """The head of a table whose header is known, so that few rows are enough."""
+    n_rows = 50 if len(names) < 100 else 20
+    rows = zip(*(column[:n_rows] for column in columns), strict=True)
+    return [list(map(spelt, names)), *head_of(list(map(spelt, row)) for row in rows)]
 
 
 def text_grid(rows: Sequence[Sequence[str]], width: int) -> Array:

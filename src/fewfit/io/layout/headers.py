@@ -15,6 +15,8 @@ _UNIT = re.compile(r"[\[(%°].*|[kmµn]?[gLlms](?:/.*)?|a\.?u\.?|ppm|-")
 
 def length(row: Sequence[str]) -> int:
     """How many cells a row has, up to its last filled one."""
+    if row and row[-1]:
+        return len(row)
     return next((end for end in range(len(row), 0, -1) if row[end - 1]), 0)
 
 

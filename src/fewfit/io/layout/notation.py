@@ -27,6 +27,7 @@ _AMOUNT = re.compile(
 )
 _DATE = re.compile(r"\d+([-/.])\w+\1\d+(?:[ T].*)?|\d+:\d\d.*")
 _TYPOGRAPHY = str.maketrans("−–\xa0\u202f\u2009’０１２３４５６７８９．", "--   '0123456789.")
+_FLOATS = (float, np.floating)
 _ONES = str.maketrans("23456789", "11111111")
 _OTHER = {".": ",", ",": "."}
 
@@ -153,6 +154,6 @@ def _evident_mark(cell: str) -> str | None:
 
 def spelt(value: object) -> str:
     """A typed cell as text, with no `.0` after a whole number."""
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else f"{value:.15g}"
+    if isinstance(value, _FLOATS):
+        return f"{value:.15g}" if value == value else ""
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value).strip()

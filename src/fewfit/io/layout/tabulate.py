@@ -85,16 +85,25 @@ def tabulate(grid: Grid, options: Options, stem: str) -> Iterator[Table]:
         skipped.clear()
 
 
-def stated_table(grid: Grid, body: Body, samples: Mapping[int, str], label: int = 0) -> Table:
-    """For a format that says where things are: features down column `label`, and `samples` with ids by column."""
+def stated_table(grid: Grid, body: Body, samples: Mapping[int, str], label: int = 0, end: str = "") -> Table:
+    """For a format that says where things are: features down column `label`, and `samples` with ids by column.
+
+    `end` is the text of a row that must follow them.
+    """
     check_cells(grid.n_rows * body.width, grid.source)
-    if not (blocks := list(grid.blocks(body))) or not samples:
+    blocks = grid.blocks(replace(body, label=label))
+    if (first := next(blocks, None)) is None or not samples or first.cell(0, label) == (end or None):
         raise ValueError(f"{grid.source}: it holds no samples")
-    cells, columns = stacked(blocks), np.array(list(samples))
+    cells, columns = stacked(chain([first], blocks), grid.n_rows), np.array(list(samples))
+    if end:
+        if not (is_end := cells.text(label) == end).any():
+            raise ValueError(f"{grid.source}: it is cut short, with no {end} line")
+        cells = cells.take(slice(int(is_end.argmax())))
     _check_lengths(cells, body.width, columns.max() + 1, "the other rows", grid.source)
     cells.check_numbers(columns, [samples.get(column, "") for column in range(body.width)], grid.source)
-    ids, features = text_array(samples.values()), cells.text(label)
-    return Table(cells.numbers[:, columns].T, ids, features, source=grid.source, id_column=HEADING, notes=grid.notes)
+    X, ids = cells.numbers[:, as_slice(columns)].T, text_array(samples.values())
+    X = X if 2 * len(columns) > body.width else X.copy()  # A view would keep all the other columns in memory.
+    return Table(X, ids, cells.text(label), source=grid.source, id_column=HEADING, notes=grid.notes)
 
 
 def _without_notes(cells: Cells, skipped: dict[int, str], width: int, measure: str, source: str) -> Cells:

@@ -1,5 +1,6 @@
 """MATLAB's .mat files, as plain named arrays."""
 
+import io
 import math
 import struct
 import warnings
@@ -39,40 +40,51 @@ def read_mat(path: Path, options: Options) -> Table:
 def _contents(path: Path) -> dict[str, Any]:
     from scipy.io import matlab  # Slow to import, and only needed here.
 
-    with path.open("rb") as file:
-        version = matlab.matfile_version(file)[0]
-        if version == 2:
-            with require("h5py", "hdf5").File(path, "r") as hdf5:
-                return hdf5_variables(hdf5, str(path))
-        if version == 1:
-            data = memoryview(path.read_bytes())
-            _check(data[128:], "<" if bytes(data[126:128]) == b"IM" else ">", path)
-        with suppress(TypeError):  # SciPy cannot list a file with an opaque object. Its size was checked above.
-            check_cells(sum(math.prod(shape) for _, shape, _ in matlab.whosmat(file)), str(path))
-        with warnings.catch_warnings(action="ignore"):  # It names every such object "None", and warns of the repeats.
-            found = {name: value for name, value in matlab.loadmat(file).items() if not name.startswith("__")}
-        if isinstance(found.get("None"), matlab.MatlabOpaque):
-            found[text_of(found["None"][0][0])] = found["None"]
-            del found["None"]
-        return found
+    with path.open("rb") as stored:
+        version = matlab.matfile_version(stored)[0]
+    if version == 2:
+        with require("h5py", "hdf5").File(path, "r") as hdf5:
+            return hdf5_variables(hdf5, str(path))
+    file = io.BytesIO(_inflated(path) if version == 1 else path.read_bytes())
+    with suppress(TypeError):  # SciPy cannot list a file with an opaque object. Its size was checked above.
+        check_cells(sum(math.prod(shape) for _, shape, _ in matlab.whosmat(file)), str(path))
+    with warnings.catch_warnings(action="ignore"):  # It names every such object "None", and warns of the repeats.
+        found = {name: value for name, value in matlab.loadmat(file).items() if not name.startswith("__")}
+    if isinstance(found.get("None"), matlab.MatlabOpaque):
+        found[text_of(found["None"][0][0])] = found["None"]
+        del found["None"]
+    return found
 
 
-def _check(data: memoryview, order: str, path: Path) -> None:
-    """Check the file's structure: SciPy trusts it, and a damaged one crashes the interpreter."""
-    n_bytes = 0
+def _inflated(path: Path) -> bytes:
+    """A file of version 5 as if it had been saved without compression, and checked."""
+    data = memoryview(path.read_bytes())
+    order = "<" if bytes(data[126:128]) == b"IM" else ">"
+    parts, n_bytes = [data[:128]], 0
+    for kind, contents in _elements(data[128:], order):
+        if kind == _COMPRESSED:
+            part = zlib.decompressobj().decompress(contents, most_bytes(len(data)) + 1)
+            check_expansion(n_bytes := n_bytes + len(part), len(data), path)
+        else:
+            part = struct.pack(f"{order}II", kind, len(contents)) + contents
+        _check(memoryview(part), order)
+        parts.append(memoryview(part))
+    return b"".join(parts)
+
+
+def _check(data: memoryview, order: str) -> None:
+    """Check the structure: SciPy trusts it, and a damaged one crashes the interpreter."""
     for kind, contents in _elements(data, order):
         if kind == _COMPRESSED:
-            inflated = zlib.decompressobj().decompress(contents, most_bytes(path.stat().st_size) + 1)
-            check_expansion(n_bytes := n_bytes + len(inflated), path.stat().st_size, path)
-            _check(memoryview(inflated), order, path)
-        elif kind == _MATRIX and len(contents):
+            raise ValueError("a compressed element lies inside another")
+        if kind == _MATRIX and len(contents):
             parts = list(_elements(contents, order))
             (flags,) = struct.unpack_from(f"{order}I", parts[0][1])
             n_parts = (6 if flags & 0xFF == _SPARSE_CLASS else 4) + bool(flags & _COMPLEX_FLAG)
             holds_data = _CHAR_CLASS <= flags & 0xFF <= _LAST_NUMERIC_CLASS
             if holds_data and (len(parts) != n_parts or any(part not in _PLAIN_TYPES for part, _ in parts)):
                 raise ValueError("an array lacks its data")
-            _check(contents, order, path)
+            _check(contents, order)
 
 
 def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:

@@ -17,7 +17,7 @@ def read_npy(path: Path, options: Options) -> Table:
 
 
 def read_npz(path: Path, options: Options) -> Table:
-    check_archive(path)
+    check_archive(path, trusted=True)
     variables, pickled = {}, []
     with damage_named(path, "NumPy archive"), np.load(path, allow_pickle=False) as archive:
         for name in archive:

@@ -18,7 +18,7 @@ from fewfit.arrays import Array
 from fewfit.extras import require
 from fewfit.io.formats.arrays.r_objects import Part, parts_of
 from fewfit.io.formats.arrays.variables import MOST_TARGETS, feature_labels, features_variable, text_of, variables_table
-from fewfit.io.layout.grid import Body, Cells, Grid, head_of, typed_cells
+from fewfit.io.layout.grid import Body, Cells, Grid, typed_cells, typed_head
 from fewfit.io.layout.names import axis_values, id_rank, is_axis_title, is_roughly_even
 from fewfit.io.layout.orientation import HEADING
 from fewfit.io.layout.tabulate import tabulate
@@ -87,15 +87,14 @@ def _coded(frame: Part, options: Options) -> list[str]:
 
 
 def _grid(part: Part, source: str) -> Grid:
-    names, columns = [text_of(name) for name in _column_names(part)], part.columns
+    names, columns = _column_names(part), part.columns
     if part.row_names is not None:
         names, columns = ["", *names], [part.row_names, *columns]
 
     def blocks(body: Body) -> Iterator[Cells]:
         yield typed_cells(columns, body, range(2, part.shape[0] + 2))
 
-    rows = ([text_of(column[row]) for column in columns] for row in range(min(part.shape[0], 50)))
-    return Grid(source, [names, *head_of(rows)], part.shape[0], blocks)
+    return Grid(source, typed_head(names, columns), part.shape[0], blocks)
 
 
 def _matrix_table(part: Part, others: list[Part], source: str, options: Options) -> tuple[Table, Array | None]:

@@ -72,7 +72,9 @@ def variables_table(variables: Mapping[str, Matrix], path: Path, options: Option
 
 def feature_labels(names: Iterable[object]) -> Array:
     """Names as text, or as plain numbers if they are all wavelengths."""
-    labels = [text_of(name) for name in names]
+    if isinstance(names, np.ndarray) and names.dtype.kind in "fiu" and np.isfinite(names).all():
+        return text_array(axis_labels(names))
+    labels = list(map(text_of, names))
     is_axis = not any(np.isnan(axis := axis_values(part)).any() for part in (labels[:20], labels))
     return text_array(axis_labels(axis) if is_axis else labels)
 
@@ -116,7 +118,7 @@ def _leaf(name: str) -> str:
 
 
 def text_of(value: object) -> str:
-    return spelt(value.decode(errors="replace") if isinstance(value, bytes) else value)
+    return value.decode(errors="replace").strip() if isinstance(value, bytes) else spelt(value)
 
 
 def features_variable(variables: Mapping[str, Matrix], wanted: str | None, source: str) -> str:

@@ -25,7 +25,7 @@ _RAW = "raw counts"
 
 def read_asd(path: Path, options: Options) -> Table:
     with damage_named(path, "ASD file"):
-        header = _library().ASDFile(str(path)).metadata
+        header = library().ASDFile(str(path)).metadata
         data = path.read_bytes()
         if header is None and len(data) > _HEADER_BYTES:
             raise ValueError(
@@ -42,7 +42,7 @@ def read_asd(path: Path, options: Options) -> Table:
         return scans_table(path, axis, [channels[channel]], "ASD", channel).noted(note)
 
 
-def _library() -> Any:
+def library() -> Any:
     # On import it would start a log file in the working folder, and send every logger's output there.
     no_log_file = ModuleType("pyASDReader.logger_setup")
     vars(no_log_file)["setup_logging"] = lambda *arguments: None

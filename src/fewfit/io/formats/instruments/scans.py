@@ -34,13 +34,19 @@ def scans_table(
     ids = list(scan_ids(path.stem, len(X)))
     ids = [name or fallback for name, fallback in zip(names or ids, ids, strict=True)]
     features = numbered(X.shape[1], prefix="#") if axis is None else _labels(np.asarray(axis, float).tobytes()).copy()
-    frame = pd.DataFrame({QUANTITY: [quantity.lower() or None] * len(X), **(columns or {})})
+    frame = _quantities(quantity.lower(), len(X)).copy()
+    frame = pd.concat([frame, pd.DataFrame(columns)], axis=1) if columns else frame
     return Table(X, text_array(ids), features, frame, str(path), "sample" if names else "file name", (kind,))
+
+
+# Each of these takes longer than reading a scan, and is the same for all the files of a folder.
+@lru_cache(maxsize=1)
+def _quantities(quantity: str, n_scans: int) -> pd.DataFrame:
+    return pd.DataFrame({QUANTITY: [quantity or None] * n_scans})
 
 
 @lru_cache(maxsize=1)
 def _labels(axis: bytes) -> Array:
-    """Spelling an axis takes longer than reading a scan, and the files of a folder share one."""
     return np.array(axis_labels(np.frombuffer(axis)), dtype=object)
 
 

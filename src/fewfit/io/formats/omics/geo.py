@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fewfit.io.formats.delimited import delimited_grid
+from fewfit.io.formats.delimited import delimited_grid, stated_body
+from fewfit.io.layout.headers import length
 from fewfit.io.layout.notation import Notation
 from fewfit.io.layout.other_columns import column_values
-from fewfit.io.layout.tabulate import tabulate
+from fewfit.io.layout.tabulate import stated_table
 from fewfit.io.options import Options
 from fewfit.io.table import Table
 
@@ -20,23 +21,21 @@ _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
 
 def read_series_matrix(path: Path, options: Options) -> Table:
     """The probes as features, and the samples' titles, sources and characteristics as other columns."""
-    grid = delimited_grid(path)
+    grid = delimited_grid(path, options.separator)
     starts = [row[0] for row in grid.head]
     if _BEGIN not in starts:
         raise ValueError(f"{grid.source}: this series matrix is cut short before its table")
-    layout = Options(
-        features=(":",), transpose=True, header_row=starts.index(_BEGIN) + 2, decimal=".", missing=options.missing
-    )
-    table = next(tabulate(grid, layout, "sample"))
-    if not any(_END in warning for warning in table.warnings):
-        raise ValueError(f"{grid.source}: this series matrix is cut short, with no {_END} line")
+    start = next((row for row in range(starts.index(_BEGIN) + 1, len(starts)) if starts[row]), -1)
+    header = grid.head[start][: length(grid.head[start])]
+    body = stated_body(start + 1, len(header), range(1, len(header)), replace(options, decimal=None))
+    table = stated_table(grid, body, {column: header[column] for column in body.span}, end=_END)
 
     columns = {}
     for name, by_sample in _described(grid.head, len(table.ids)).items():
         text = np.array([by_sample.get(sample, "") for sample in range(len(table.ids))], dtype=object)
         columns[name] = column_values(text, *Notation(missing=options.missing).numbers(text), options.missing)
     notes = ("GEO series matrix: samples are in columns, and every probe is a feature",)
-    return replace(table, columns=pd.DataFrame(columns), id_column="accession", notes=notes, warnings=())
+    return replace(table, columns=pd.DataFrame(columns), id_column="accession", notes=notes)
 
 
 def _described(head: list[list[str]], n_samples: int) -> dict[str, dict[int, str]]:
