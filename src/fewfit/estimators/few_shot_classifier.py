@@ -14,7 +14,6 @@ from fewfit.estimators.few_shot import FewShotModel
 from fewfit.estimators.inputs import as_groups, as_ids
 from fewfit.methods.averaging.classification import fit_classification
 from fewfit.methods.averaging.summary import Kind
-from fewfit.methods.updating.memory import remember
 from fewfit.methods.updating.merging import Merged
 from fewfit.predictor.memory import Memory
 from fewfit.predictor.predictor import Predictor
@@ -87,7 +86,7 @@ class FewShotClassifier(ClassifierMixin, FewShotModel):
             training, self.classes_, codes[labelled], None if groups is None else groups[labelled], weights, rate
         )
         self.spectra_ = training.kind is Kind.SPECTRA
-        self.memory_ = remember(matrix, np.where(codes < 0, np.nan, codes)[:, None], groups, ids, classes=True)
+        self.memory_ = self._remember(matrix, np.where(codes < 0, np.nan, codes)[:, None], groups, ids)
         return self
 
     def predict_proba(self, X: Any) -> Matrix:

@@ -15,7 +15,6 @@ from fewfit.estimators.inputs import as_groups, as_ids, as_targets
 from fewfit.methods.averaging.contradictions import Part, allowing_for
 from fewfit.methods.averaging.parts import fit_parts
 from fewfit.methods.averaging.summary import Kind
-from fewfit.methods.updating.memory import remember
 from fewfit.methods.updating.merging import Merged
 from fewfit.methods.updating.uncertainty import for_the_present, measure_change
 from fewfit.predictor.cautions import SetAside, SetAsideWarning
@@ -75,7 +74,7 @@ class FewShotRegressor(MultiOutputMixin, RegressorMixin, FewShotModel):
         numbers = as_groups(groups, X)
         parts, self.set_aside_ = fit_parts(matrix, Y, numbers, self._preparer(matrix), bool(self.robust))
         parts = [allowing_for(self.set_aside_, part, matrix, Y) for part in parts]
-        self.memory_ = remember(matrix, _less(Y, self.set_aside_), numbers, as_ids(groups, X), classes=False)
+        self.memory_ = self._remember(matrix, _less(Y, self.set_aside_), numbers, as_ids(groups, X))
         self.spectra_ = parts[0].training.kind is Kind.SPECTRA
         self._adopt(parts, [part.regression.predictor for part in parts], stacklevel=3)
         return self

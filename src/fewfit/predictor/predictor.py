@@ -174,10 +174,16 @@ class Predictor:
     def slopes(self, row: Array, target: int) -> Array:
         """The (n_features,) derivatives of a target at one row, with the views' weights held as they are there."""
         average = Rows(self, row[None]).average
-        weights = np.broadcast_to(average.weights * average.slopes, average.slopes.shape)[..., 0]
-        weights = (weights * (np.arange(self.n_targets) == target)).reshape(len(weights), -1)
+        own = np.broadcast_to(average.weights * average.slopes, average.slopes.shape)[..., 0]
+        weights = np.zeros(self.weights.shape)
+        weights[self._weighted] = (own * (np.arange(self.n_targets) == target)).reshape(len(own), -1)
         parts = np.split(weights, np.cumsum([len(term.weights) for term in self.terms])[:-1])
         return np.asarray(sum(term.slopes(row, part) for term, part in zip(self.terms, parts, strict=True)))
+
+    def forecast(self, means: Array, variances: Array) -> Forecast:
+        """Average the terms' (n_views, n_outputs, n_rows) moments."""
+        own = self._weighted
+        return forecast(self.weights[own], means[own] + self.offsets[:, None], variances[own], self.root, self.by_row)
 
     def leverages(self, variances: Array) -> Array:
         """(n_rows,): how far the first output's (n_views, n_rows) variances exceed those at the mean training row."""
@@ -188,6 +194,13 @@ class Predictor:
     def weights(self) -> Array:
         """(n_views, n_outputs), for all the terms' views."""
         return np.concatenate([term.weights for term in self.terms])
+
+    @cached_property
+    def _weighted(self) -> Any:
+        """An index to each output's views that have weight. Of many targets, each has few of all the views."""
+        if (most := np.count_nonzero(self.weights, axis=0).max()) > len(self.weights) / 2:
+            return slice(None)
+        return np.argsort(self.weights == 0, axis=0, kind="stable")[:most], np.arange(len(self.offsets))
 
     @cached_property
     def mean_slopes(self) -> Array:
@@ -227,13 +240,13 @@ class Rows:
 
     @_once
     def moments(self) -> tuple[Array, Array]:
-        """Every view's means and variances, both (n_views, n_outputs, n_rows)."""
+        """Every view's means, less the offsets, and variances, both (n_views, n_outputs, n_rows)."""
         means, variances = zip(*(term.moments(stack) for term, stack in self._stacks()), strict=True)
-        return np.concatenate(means) + self.predictor.offsets[:, None], np.concatenate(variances)
+        return np.concatenate(means), np.concatenate(variances)
 
     @_once
     def average(self) -> Forecast:
-        return forecast(self.predictor.weights, *self.moments, self.predictor.root, self.predictor.by_row)
+        return self.predictor.forecast(*self.moments)
 
     @_once
     def leverages(self) -> Array:

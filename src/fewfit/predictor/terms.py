@@ -44,13 +44,18 @@ class Kernel:
         return np.asarray(self.rows.mT @ (slopes + bends) - centred * bends.sum(axis=1, keepdims=True))
 
     def bumps(self, products: Array, squares: Array) -> Array:
-        bumps: Array = products - squares / 2
-        bumps -= np.vecdot(self.rows, self.rows)[..., None] / 2
-        bumps /= self.sizes
-        # Rounding must not lift a bump, and underflow would slow the exponential a hundredfold.
-        np.exp(np.clip(bumps, -50, 0, out=bumps), out=bumps)
-        bumps *= self.heights
-        return bumps
+        return gaussian(products, np.vecdot(self.rows, self.rows)[..., None], squares, self.sizes, self.heights)
+
+
+def gaussian(products: Array, left_squares: Array, right_squares: Array, sizes: Array, heights: Array) -> Array:
+    """height exp(-|z - u|² / (2 size)), from the products z'u and the squared lengths of z and u."""
+    bumps: Array = products - right_squares / 2
+    bumps -= left_squares / 2
+    bumps /= sizes
+    # Rounding must not lift a bump, and underflow would slow the exponential a hundredfold.
+    np.exp(np.clip(bumps, -50, 0, out=bumps), out=bumps)
+    bumps *= heights
+    return bumps
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,12 @@
 """Measuring an estimator on rows that it was not fitted to."""
 
-import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import column_or_1d, has_fit_parameter
+from sklearn.utils.validation import column_or_1d
 
 from fewfit.arrays import Array, Indices
 from fewfit.estimators.base import EngineRegressor
@@ -19,16 +17,15 @@ from fewfit.linalg.matrix import as_matrix
 from fewfit.linalg.subset import select
 from fewfit.methods.engine.folds import Folds, make_folds
 from fewfit.methods.engine.tuning import HeldOut
-from fewfit.predictor.cautions import SetAsideWarning
-from fewfit.progress import track
 from fewfit.validation.merit import ClassificationResult, classification_result, regression_result
+from fewfit.validation.refitting import fit_clone, over_folds
 
 
 def cross_validate(estimator: Any, X: Any, y: Any, cv: Any = "loo", groups: Any = None) -> Any:
     """Predict each sample from a model that never saw it, and score the pooled predictions.
 
     The result equals refitting the estimator on each fold, its own tuning included. fewfit's linear estimators get
-    there in about one pass over X; any other scikit-learn estimator or pipeline is refitted.
+    there in about one pass over X, and its default models share what work they can between folds.
 
     Parameters
     ----------
@@ -74,51 +71,33 @@ def _folds_of_labelled(y: Array, cv: Any, groups: Array | None) -> Folds:
     return Folds(len(y), rows[folds.tested], folds.sizes, trains)
 
 
-def fit_clone(estimator: Any, X: Any, y: Array, groups: Array | None = None) -> Any:
-    """Fit a copy of any estimator or pipeline, handing the groups to every step that takes them."""
-    options = {} if groups is None else dict.fromkeys(_group_parameters(estimator), groups)
-    # Its row numbers would be those of a fold. Callers read `set_aside_` instead.
-    with warnings.catch_warnings(action="ignore", category=SetAsideWarning):
-        return clone(estimator).fit(X, y, **options)
-
-
 def _refit(estimator: Any, X: Any, y: Array, folds: Folds, groups: Array | None) -> HeldOut:
-    predictions = [
-        np.asarray(_fit_rows(estimator, X, y, groups, train).predict(_rows(X, test)))
-        for train, test in track(folds, "Cross-validating")
-    ]
-    return HeldOut(np.concatenate(predictions))
+    def predict(estimator: Any, train: Indices, test: Indices) -> Array:
+        return np.asarray(_fit_rows(estimator, X, y, groups, train).predict(_rows(X, test)))
+
+    return HeldOut(np.concatenate(over_folds(predict, estimator, X, groups, folds)))
 
 
 def _classify(estimator: Any, X: Any, y: Array, folds: Folds, groups: Array | None) -> ClassificationResult:
     if (missing := np.flatnonzero(as_partial_classes(y, len(y))[1] < 0)).size:
         raise ValueError(f"y contains NaN, first at row {missing[0]}: leave out the rows that have no label")
     classes, has_probabilities = np.unique(y), hasattr(estimator, "predict_proba")
-    predictions, probabilities = [], []
-    for train, test in track(folds, "Cross-validating"):
+
+    def predict(estimator: Any, train: Indices, test: Indices) -> tuple[Array, Array]:
         # Most classifiers refuse to learn a single class.
         is_single = (y[train] == y[train[0]]).all()
-        model = _fit_rows(DummyClassifier() if is_single else estimator, X, y, groups, train)
-        rows = _rows(X, test)
-        predictions.append(np.asarray(model.predict(rows)))
+        model, rows = _fit_rows(DummyClassifier() if is_single else estimator, X, y, groups, train), _rows(X, test)
+        probabilities = np.zeros((len(test), len(classes)))
         if has_probabilities:
-            probabilities.append(np.zeros((len(test), len(classes))))
-            probabilities[-1][:, np.searchsorted(classes, model.classes_)] = model.predict_proba(rows)
-    pooled = np.concatenate(probabilities) if has_probabilities else None
-    return classification_result(y, folds.tested, np.concatenate(predictions), pooled)
+            probabilities[:, np.searchsorted(classes, model.classes_)] = model.predict_proba(rows)
+        return np.asarray(model.predict(rows)), probabilities
+
+    predictions, pooled = map(np.concatenate, zip(*over_folds(predict, estimator, X, groups, folds), strict=True))
+    return classification_result(y, folds.tested, predictions, pooled if has_probabilities else None)
 
 
 def _fit_rows(estimator: Any, X: Any, y: Array, groups: Array | None, rows: Indices) -> Any:
     return fit_clone(estimator, _rows(X, rows), y[rows], None if groups is None else groups[rows])
-
-
-def _group_parameters(estimator: Any) -> list[str]:
-    """The names under which `fit` takes groups, so that an estimator's own tuning keeps replicates together too."""
-    if isinstance(estimator, Pipeline):
-        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
-        return [f"{name}__{parameter}" for name, step in steps for parameter in _group_parameters(step)]
-    searches_by_group = hasattr(estimator, "refit") and "Group" in type(getattr(estimator, "cv", None)).__name__
-    return ["groups"] if has_fit_parameter(estimator, "groups") or searches_by_group else []
 
 
 def _rows(X: Any, rows: Indices) -> Any:

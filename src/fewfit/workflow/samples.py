@@ -23,7 +23,7 @@ from fewfit.methods.averaging.views import MOST_KEPT_VALUES
 from fewfit.methods.engine.folds import Folds, make_folds
 from fewfit.methods.updating.memory import named
 from fewfit.predictor.covariates import Covariate, design_of
-from fewfit.validation.cross_validation import fit_clone
+from fewfit.validation.refitting import fit_clone
 
 # Each fold may cost several passes over X, and among this many samples a few folds give much the error of ten.
 _MANY_UNITS, _MANY_VALUES, _FOLDS_WHEN_LARGE = 1000, 10**8, 3

@@ -120,7 +120,7 @@ def weigh(stacks: Sequence[Candidates], m: int, units: Array, classes: bool) -> 
     """
     models, parts = [], []
     for stack in stacks:
-        complexity = -np.log1p(-stack.gains * stack.values[:, None]).sum(axis=-1, keepdims=True)
+        complexity = -log_product(1 - stack.gains * stack.values[:, None])[..., None]
         misfits, repeats = (
             (stack.misfits.sum(axis=-1, keepdims=True), units.size - 1) if classes else (stack.misfits, 1)
         )
@@ -141,6 +141,11 @@ def weigh(stacks: Sequence[Candidates], m: int, units: Array, classes: bool) -> 
     weights = shares / sums * (weights / weights.sum(axis=(0, 1))).reshape(len(odds), 1, -1)
     parts = np.split(weights, np.cumsum([*map(len, models)])[:-1])
     return [part.reshape(stack.misfits.shape) for part, stack in zip(parts, stacks, strict=True)]
+
+
+def log_product(factors: Array) -> Array:
+    """Along the last axis. Logarithms are dear, so each is of as many factors as cannot leave a float's range."""
+    return np.asarray(np.log(np.multiply.reduceat(factors, np.arange(0, factors.shape[-1], 20), axis=-1)).sum(axis=-1))
 
 
 def tempering(n_samples: int) -> float:
@@ -183,14 +188,16 @@ def collapse(candidates: Candidates, weights: Array, m: int, n_axes: int) -> tup
 def held_out(candidates: Candidates, weights: Array, scores: Array, Y: Array, m: int) -> tuple[Array, Array]:
     """Each view's means and variances, (n_views, n_outputs, n_rows), for training rows each as if it were left out.
 
-    `scores`, of shape (n_views, n_rows, rank), and `Y` are theirs. The weights and the noise stay as they are.
+    `scores`, of shape (n_views, n_rows, rank), and `Y` are theirs. The weights and the noise stay as they are. A mean
+    that has no weight is not worked out.
     """
     shares, gains = _shares(weights), candidates.gains
     stretches = 1 / np.maximum(m / (m + 1) - gains @ np.square(scores).mT, _SMALLEST_MISFIT)
-    means = np.empty((len(scores), *Y.T.shape))
-    for output, y in enumerate(Y.T):
-        residuals = y - (gains * candidates.overlaps[:, None, :, output]) @ scores.mT
-        means[:, output] = y - (shares[:, None, :, output] @ (residuals * stretches))[:, 0]
+    means = np.zeros((len(scores), *Y.T.shape))
+    for output, (y, used) in enumerate(zip(Y.T, weights.any(axis=1).T, strict=True)):
+        own = slice(None) if used.all() else used
+        residuals = y - (gains[own] * candidates.overlaps[own, None, :, output]) @ scores[own].mT
+        means[own, output] = y - (shares[own, None, :, output] @ (residuals * stretches[own]))[:, 0]
     return means, (shares * candidates.misfits / m).mT @ stretches
 
 

@@ -77,7 +77,9 @@ def _views(training: Training, n_classes: int) -> list[Views]:
 
 
 def _fit_indicators(training: Training, views: list[Views], Y: Array) -> tuple[Predictor, Average]:
-    average = fit_average(views, training.X, training.summary, Y, np.ones((1, Y.shape[1])), classes=True)
+    average = fit_average(
+        views, training.X, training.summary, Y, np.ones((1, Y.shape[1])), classes=True, decompose=training.decomposer
+    )
     offsets = np.zeros(Y.shape[1])
     return Predictor(average.terms, offsets, gaps=training.gaps, by_row=True, explainer=average.explainer), average
 

@@ -19,7 +19,7 @@ from fewfit.linalg.rows import spread_sample
 from fewfit.linalg.sparsity import recentred, sum_columns
 from fewfit.methods.averaging.views import MOST_CURVED_ROWS, Columns, Views
 from fewfit.predictor.steps import run_chains
-from fewfit.predictor.terms import Kernel
+from fewfit.predictor.terms import Kernel, gaussian
 
 
 class Decomposed(NamedTuple):
@@ -110,12 +110,29 @@ def _with_curvature(stack: Array, curvature: float) -> tuple[Array, Kernel]:
     """The centred rows' inner products under a kernel as wide as the rows are spread."""
     rows = np.ascontiguousarray(stack.mT)
     gram = rows @ stack
-    squares = np.einsum("vii->vi", gram)[:, None]
-    sizes = np.maximum(squares.sum(axis=2, keepdims=True) / (stack.shape[2] - 1), 1e-300)
-    bumps = Kernel(rows, sizes, curvature * sizes, np.zeros(0)).bumps(gram, squares)
-    levels = bumps.mean(axis=2, keepdims=True)
-    bumps += gram - levels - (levels.mT - levels.mean(axis=1, keepdims=True))
-    return bumps, Kernel(rows, sizes, curvature * sizes, levels)
+    sizes, levels = add_curvature(gram, np.einsum("vii->vi", gram).copy(), curvature)
+    return gram, Kernel(rows, sizes, curvature * sizes, levels)
+
+
+def add_curvature(products: Array, squares: Array, curvature: float) -> tuple[Array, Array]:
+    """Add a centred Gaussian kernel, in place, and give its `Kernel`'s sizes and levels.
+
+    Parameters
+    ----------
+    products : ndarray of shape (n_views, n_samples, n_rows)
+        Of the training rows with themselves and then with any others, about the training rows' mean.
+    squares : ndarray of shape (n_views, n_rows)
+    """
+    n = products.shape[1]
+    sizes = np.maximum(squares[:, :n].sum(axis=1) / (n - 1), 1e-300)[:, None, None]
+    bumps = gaussian(products, squares[:, :n, None], squares[:, None], sizes, curvature * sizes)
+    levels = np.full((1, n), 1 / n) @ bumps
+    offsets = levels - levels[..., :n].mean(axis=2, keepdims=True) / 2
+    products += bumps
+    products -= offsets
+    products -= offsets[..., :n].mT
+    squares += curvature * sizes[:, 0] - 2 * offsets[:, 0]
+    return sizes, levels[..., :n].mT
 
 
 def _tall_axes(views: Sequence[Views], X: Matrix, Y: Array, means: Array) -> list[Axes]:

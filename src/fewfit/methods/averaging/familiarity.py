@@ -11,7 +11,7 @@ from fewfit.linalg.subset import select
 from fewfit.methods.averaging.compiling import Average, fit_average
 from fewfit.methods.averaging.summary import summarise_columns
 from fewfit.methods.averaging.views import SPECTRA_PENALTY, Columns, soft_scale
-from fewfit.predictor.averaging import Forecast, forecast
+from fewfit.predictor.averaging import Forecast
 from fewfit.predictor.predictor import Predictor
 from fewfit.predictor.screen import Familiarity
 
@@ -27,8 +27,7 @@ def with_familiarity(
     predictor: Predictor, average: Average, rows: Indices, spectra: bool = False
 ) -> tuple[Predictor, Forecast]:
     """The predictor with its screen, and its held-out forecast. `rows` are the training rows that were probed."""
-    means = average.means + predictor.offsets[:, None]
-    held_out = forecast(predictor.weights, means, average.variances, predictor.root, predictor.by_row)
+    held_out = predictor.forecast(average.means, average.variances)
     deviations = held_out.deviation()
     # A new row exceeds the largest of n once in n + 1, so the fewer they are, the more margin they need.
     second, largest = np.sort(deviations)[:, -2:].T

@@ -51,10 +51,11 @@ class Training(NamedTuple):
     rows: Indices
     breaks: Sequence[int]
     conditions: Indices | None = None
+    shared: Decomposer = decompose
 
     @property
     def decomposer(self) -> Decomposer:
-        return decompose if self.conditions is None else partial(decompose_conditions, self.conditions[self.rows])
+        return self.shared if self.conditions is None else partial(decompose_conditions, self.conditions[self.rows])
 
     def views(self) -> list[Views]:
         return choose_views(self.X, self.summary, self.kind, self.pool, self.breaks)
@@ -83,7 +84,8 @@ def prepare(
     if whole is not known and kind is Kind.SPECTRA:
         summary = summarise_columns(whole := filled(known, find_gaps(known, curves=True)))
     examples = take_rows(whole, spread_sample(whole, min(MOST_EXAMPLES, max(MOST_EXAMPLE_VALUES // X.shape[1], 2))))
-    gaps = Gaps(summary.means, summary.live, kind is Kind.SPECTRA, (examples - summary.means).astype(np.float32))
+    deviations = np.subtract(examples, summary.means, out=np.empty(examples.shape, np.float32))
+    gaps = Gaps(summary.means, summary.live, kind is Kind.SPECTRA, deviations)
     return Training(
         whole, summary, kind, gaps, None if kind is Kind.SPECTRA else _pool(X, unlabelled, gaps), rows, breaks
     )

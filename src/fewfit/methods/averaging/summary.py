@@ -52,7 +52,7 @@ class ColumnSummary(NamedTuple):
     def is_discrete(self) -> bool:
         """Whether the values come from a handful of levels, as genotypes and fingerprints do."""
         live = self.live
-        steps = np.diff(np.unique([self.lows[live], self.highs[live]]))
+        steps = np.diff(np.sort([self.lows[live], self.highs[live]], axis=None))
         n_levels = 1 + np.count_nonzero(steps > _LEAST_VARIATION * steps.sum())
         return bool(n_levels <= min(MOST_LEVELS, live.sum()))
 
@@ -135,12 +135,13 @@ def looks_like_spectra(X: Matrix, summary: ColumnSummary) -> bool:
     if abs(trend) < 0.5 and _smoothness(curve) > (0.5 if continuous else smooth):
         return True
     n_rows = min(_SAMPLE_ROWS, max(_SAMPLE_SIZE // X.shape[1], 2))
-    rows = take_rows(X, spread_sample(X, n_rows)).compress(live, axis=1)
-    return _smoothness(shifted(rows, means) / summary.spreads[live]) > SMOOTH
+    rows = X if X.shape[0] <= n_rows and isinstance(X, np.ndarray) else take_rows(X, spread_sample(X, n_rows))
+    scores = shifted(rows if live.all() else rows.compress(live, axis=1), means)
+    return _smoothness(np.divide(scores, summary.spreads[live], out=scores)) > SMOOTH
 
 
 def _smoothness(curves: Array) -> float:
-    """The correlation of neighbours along the last axis, about each curve's own level."""
-    curves = curves - curves.mean(axis=-1, keepdims=True)
-    total = np.vdot(curves, curves)
+    """The correlation of neighbours along the last axis, about each curve's own level. The curves are left centred."""
+    curves -= curves.mean(axis=-1, keepdims=True)
+    total = np.vecdot(curves, curves).sum()
     return float(np.vecdot(curves[..., 1:], curves[..., :-1]).sum() / total) if total > _LEAST_VARIATION else 0.0

@@ -157,9 +157,8 @@ class Bands(Views):
         if not self.curved:
             return self, stack
         variances = stack.var(axis=2)
-        typical = np.sort(variances)[:, (self.width - 1) // 2 : self.width // 2 + 1].mean(axis=1, keepdims=True)
-        scale = 1 / np.sqrt(variances + typical + self._rounding**2)
-        return replace(self, varies=self._varies(variances.sum(axis=1)), scale=scale), stack * scale[..., None]
+        scale, varies = point_scales(variances, self.rounding), self._varies(variances.sum(axis=1))
+        return replace(self, varies=varies, scale=scale), stack * scale[..., None]
 
     def priors(self, scatters: Array) -> Array:
         return np.asarray(self.odds * (self._varies(scatters) if self.varies is None else self.varies))
@@ -175,12 +174,26 @@ class Bands(Views):
         return zip([ORDERS[order] + treatment for order in self.orders.tolist()], firsts, lasts, strict=True)
 
     @property
-    def _rounding(self) -> float:
+    def rounding(self) -> float:
         return _ROUNDING if self.unit_length else self.floor
 
     def _varies(self, variances: Array) -> Mask:
-        spreads = np.sqrt(variances).reshape(self.orders[-1] + 1 - self.orders[0], -1)
-        return np.asarray(spreads > np.maximum(QUIET * spreads.mean(axis=1, keepdims=True), self._rounding)).ravel()
+        return varying_bands(variances, self.orders - self.orders[0], self.rounding)
+
+
+def point_scales(variances: Array, rounding: Array | float) -> Array:
+    """The scales of a curved band's points, from their (n_views, width) variances."""
+    width = variances.shape[1]
+    middles = np.sort(variances)[:, [(width - 1) // 2, width // 2]]
+    return np.asarray(1 / np.sqrt(variances + ((middles[:, 0] + middles[:, 1]) / 2 + rounding**2)[:, None]))
+
+
+def varying_bands(variances: Array, curves: Indices, rounding: Array | float) -> Mask:
+    """The bands that vary by more than rounding, and by more than a trace of the other bands of their curve."""
+    spreads = np.sqrt(variances)
+    return np.asarray(
+        spreads > np.maximum(QUIET * np.bincount(curves, spreads)[curves] / np.bincount(curves)[curves], rounding)
+    )
 
 
 def choose_views(
@@ -254,30 +267,33 @@ def _emphasis(rows: Array) -> tuple[Step, ...]:
     return Scale(scale), Stretch((axes.vectors[0] * np.sqrt(np.sqrt(1 + values) - 1))[:, :POOL_AXES].T.copy())
 
 
-def _band_views(summary: ColumnSummary, n_samples: int, breaks: Sequence[int]) -> Iterator[Bands]:
+def _band_views(summary: ColumnSummary, n_samples: int, breaks: Sequence[int]) -> tuple[Bands, ...]:
     live = summary.live
-    floor = float(_ROUNDING * (summary.means[live].std() + summary.spreads[live].mean()))
+    # As a power of two it seldom changes when a row is left out, so the folds of a cross-validation share their bands.
+    floor = 2.0 ** np.frexp(_ROUNDING * (summary.means[live].std() + summary.spreads[live].mean()) / 2**0.5)[1]
+    return _bands(live.tobytes(), float(floor), n_samples <= MOST_CURVED_ROWS, tuple(breaks))
+
+
+@lru_cache(maxsize=4)
+def _bands(mask: bytes, floor: float, any_curved: bool, breaks: tuple[int, ...]) -> tuple[Bands, ...]:
+    live, found = np.frombuffer(mask, dtype=bool), []
     columns, starts = np.flatnonzero(live), among_live(np.array(breaks, np.intp), live)
     stitch = (Stitch(columns[starts - 1], columns[starts]),) if len(starts) else ()
     # Each derivative uses up one point.
-    heads = {n_points: (*stitch, smoother(live, n_points + 2), Derivatives()) for n_points, *_ in BANDS}
+    heads = {n_points: (*stitch, smoother(live, n_points + 2), Derivatives()) for n_points in {n for n, *_ in BANDS}}
     for n_points, counts, staggered, orders, curved in BANDS:
-        for n_bands in counts if n_samples <= MOST_CURVED_ROWS or not curved else ():
+        for n_bands in counts if any_curved or not curved else ():
             width = n_points // n_bands
             starts = np.arange(staggered * width // 2, n_points - width + 1, width)
             common = "", heads[n_points], BAND_ODDS / n_bands**0.5, SPECTRA_PENALTY, curved, n_points, width
-            for unit_length in (False, True):
-                yield Bands(*common, np.repeat(orders, len(starts)), np.tile(starts, len(orders)), unit_length, floor)
+            places = np.repeat(orders, len(starts)), np.tile(starts, len(orders))
+            found += [Bands(*common, *places, unit_length, floor) for unit_length in (False, True)]
+    return tuple(found)
 
 
 def smoother(live: Mask, n_points: int) -> Smooth:
     """Triangular averages at even steps along the live columns."""
-    return _smoother(live.tobytes(), n_points)
-
-
-@lru_cache(maxsize=6)
-def _smoother(mask: bytes, n_points: int) -> Smooth:
-    columns = np.flatnonzero(np.frombuffer(mask, dtype=bool))
+    columns = np.flatnonzero(live)
     step = len(columns) / n_points
     reach = max(step, 1)
     centres = (np.arange(n_points)[:, None] + 0.5) * step - 0.5

@@ -1,0 +1,63 @@
+"""Refitting an estimator in every fold."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from fewfit.arrays import Array, Indices
+from fewfit.estimators.few_shot import FewShotModel
+from fewfit.linalg.threads import share_out
+from fewfit.methods.averaging.views import MOST_KEPT_VALUES
+from fewfit.predictor.cautions import SetAsideWarning
+from fewfit.progress import track
+
+Result = TypeVar("Result")
+Split = tuple[Indices, Indices]
+
+# About a quarter of a small fit holds Python's lock, so more threads would only wait.
+_MOST_THREADS = 4
+
+
+def over_folds(
+    work: Callable[[Any, Indices, Indices], Result],
+    estimator: Any,
+    X: Any,
+    groups: Array | None,
+    folds: Sequence[Split],
+) -> list[Result]:
+    """`work(estimator, train, test)` for each fold. It may fit copies to rows of X, and apply them only to rows of X.
+
+    The default models share between folds what no fold changes, and work on several at once. A large X is left to the
+    threads that pass over it.
+    """
+    is_shared = isinstance(estimator, FewShotModel) and X.shape[0] * X.shape[1] <= MOST_KEPT_VALUES
+    estimator = estimator.confined_to(X, groups) if is_shared else estimator
+
+    def share(splits: Sequence[Split]) -> list[Result]:
+        return [work(estimator, train, test) for train, test in track(splits, "Cross-validating")]
+
+    # The threads' own filters may be undone in any order, and this one outlasts them.
+    with warnings.catch_warnings(action="ignore", category=SetAsideWarning):
+        shares = share_out(share, folds, min(_MOST_THREADS, len(folds)) if is_shared else 1)
+    return [result for results in shares for result in results]
+
+
+def fit_clone(estimator: Any, X: Any, y: Array, groups: Array | None = None) -> Any:
+    """Fit a copy of any estimator or pipeline, handing the groups to every step that takes them."""
+    options = {} if groups is None else dict.fromkeys(_group_parameters(estimator), groups)
+    # Its row numbers would be those of a fold. Callers read `set_aside_` instead.
+    with warnings.catch_warnings(action="ignore", category=SetAsideWarning):
+        return clone(estimator).fit(X, y, **options)
+
+
+def _group_parameters(estimator: Any) -> list[str]:
+    """The names under which `fit` takes groups, so that an estimator's own tuning keeps replicates together too."""
+    if isinstance(estimator, Pipeline):
+        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
+        return [f"{name}__{parameter}" for name, step in steps for parameter in _group_parameters(step)]
+    searches_by_group = hasattr(estimator, "refit") and "Group" in type(getattr(estimator, "cv", None)).__name__
+    return ["groups"] if has_fit_parameter(estimator, "groups") or searches_by_group else []
