@@ -29,3 +29,11 @@ def as_slice(indices: Indices) -> Indices | slice:
 def spaced(count: int, most: int) -> Indices:
     """At most `most` evenly spaced positions among `count`."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def equal_rows(table: Array) -> list[Indices]:
+    """The numbers of each set of equal rows, in the order in which they first appear."""
+    found: dict[bytes, list[int]] = {}
+    for number, row in enumerate(table):
+        found.setdefault(row.tobytes(), []).append(number)
+    return [np.array(numbers) for numbers in found.values()]

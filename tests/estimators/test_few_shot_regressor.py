@@ -232,7 +232,8 @@ def test_slopes_are_the_derivatives_with_the_weights_held(rng, make):
     held = Rows(predictor, mean[None]).average.weights.reshape(predictor.weights.shape)
 
     def predict(rows):
-        return forecast(held, *Rows(predictor, rows).moments, predictor.root, by_row=False).mean[0]
+        means, variances = Rows(predictor, rows).moments
+        return forecast(held, means + predictor.offsets[:, None], variances, predictor.root, by_row=False).mean[0]
 
     expected = (predict(mean + steps) - predict(mean - steps)) / 2e-6
     assert_close(model.explain().slopes, expected, 1e-4)

@@ -10,9 +10,11 @@ from fewfit.cli.options import Classes, Data, Groups, Json, KeepLabels, Preproce
 from fewfit.cli.output import check_outputs
 from fewfit.cli.parsing import option
 from fewfit.cli.training import Balance, Covariates, Drop, NotDetected, Training, read_training, with_targets
+from fewfit.progress import track
 
 if TYPE_CHECKING:
     from fewfit.arrays import Array
+    from fewfit.workflow.judging.shortcuts import Shortcut
     from fewfit.workflow.judging.verdict import Verdict
     from fewfit.workflow.samples import Samples
 
@@ -55,6 +57,8 @@ def fit(
     from fewfit.modelfile.archive import save
     from fewfit.predictor.calibration import Calibration
     from fewfit.report.wording import verdict_values
+    from fewfit.workflow.judging.together import held_out_together, sharing_bands
+    from fewfit.workflow.judging.verdict import calibrate
     from fewfit.workflow.provenance import fit_history
 
     name = methods.method_name(method)
@@ -82,7 +86,7 @@ def fit(
             f"{data}: --false-alarm-rate needs a target that is a class; if its numbers are, add --classes"
         )
     needs = study.needs(need, training.sets)
-    settings = {
+    settings: dict[str, Any] = {
         "preprocess": preprocess,
         "scale": scale,
         "components": components,
@@ -90,10 +94,20 @@ def fit(
         "keep_labels": keep_labels,
         "false_alarm_rate": false_alarm_rate,
     }
-    verdicts = [
-        replace(_calibrate(name, settings, samples, training, data, bool(effects)), need=needs.get(samples.target))
-        for samples in study.with_positive(training.sets, positive)
-    ]
+    sets = study.with_positive(training.sets, positive)
+    if name != methods.DEFAULT or covariates or effects:
+        _require_two_classes(sets, data)
+    unfitted = sharing_bands(
+        [methods.build(name, each.has_classes, balanced=each.balanced, **settings) for each in sets]
+    )
+    known = {} if effects else held_out_together(unfitted, sets)
+    verdicts: list[Verdict] = []
+    for model, samples in track([*zip(unfitted, sets, strict=True)], "Fitting the targets"):
+        with blamed_on(f"{data}: {name} cannot be fitted to {samples.target!r}"):
+            verdict = calibrate(model, samples, bool(effects), known.get(samples.target))
+        verdicts.append(
+            replace(verdict, need=needs.get(samples.target), shortcuts=_shortcuts(model, verdict, training))
+        )
     description = _description(name, settings, verdicts)
     if output:
         featurizer = featurizer_name(reading.featurizer) if is_image_folder(data) else None
@@ -116,26 +130,23 @@ def fit(
         tell(f"Wrote the report to {report}")
 
 
-def _calibrate(
-    name: str, settings: dict[str, Any], samples: "Samples", training: Training, data: Path, with_effects: bool
-) -> "Verdict":
-    from fewfit.workflow.judging.shortcuts import find_shortcuts
-    from fewfit.workflow.judging.verdict import calibrate
+def _require_two_classes(sets: "list[Samples]", data: Path) -> None:
+    for samples in sets:
+        if samples.is_single_class:
+            raise ValueError(
+                f"{data}: {samples.target!r} is {samples.y[0]!r} for every sample; --method, --covariates and "
+                "--effects need 2 classes"
+            )
 
-    if samples.is_single_class and (name != methods.DEFAULT or samples.covariates or with_effects):
-        raise ValueError(
-            f"{data}: {samples.target!r} is {samples.y[0]!r} for every sample; --method, --covariates and --effects "
-            "need 2 classes"
-        )
-    model = methods.build(name, samples.has_classes, balanced=samples.balanced, **settings)
-    with blamed_on(f"{data}: {name} cannot be fitted to {samples.target!r}"):
-        verdict = calibrate(model, samples, with_effects)
+
+def _shortcuts(model: Any, verdict: "Verdict", training: Training) -> "tuple[Shortcut, ...]":
+    from fewfit.workflow.judging.shortcuts import find_shortcuts
+
     if (check := verdict.check) is None:
-        return verdict
+        return ()
     table, left_out = training.table, training.values["left_out"]
     features = table.features[training.kept.features]
-    shortcuts = find_shortcuts(model, verdict.samples, check.held_out, check.rival, features, table, left_out)
-    return replace(verdict, shortcuts=tuple(shortcuts))
+    return tuple(find_shortcuts(model, verdict.samples, check.held_out, check.rival, features, table, left_out))
 
 
 def _description(name: str, settings: dict[str, Any], verdicts: "list[Verdict]") -> str:

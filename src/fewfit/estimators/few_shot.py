@@ -8,17 +8,16 @@ from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewfit.arrays import Array, Indices, Matrix
 from fewfit.estimators.base import PredictingEstimator
 from fewfit.estimators.inputs import as_breaks, as_groups, as_ids, new_matrix, training_matrix
-from fewfit.linalg.matrix import as_matrix
 from fewfit.methods.averaging.decomposition import Decomposer, decompose
 from fewfit.methods.averaging.samples import Training, prepare
-from fewfit.methods.averaging.tabulated import decomposer_for
+from fewfit.methods.averaging.tabulated import Tabulator
 from fewfit.methods.updating.memory import remember
 from fewfit.methods.updating.merging import Merged, merge
 from fewfit.predictor.explanation import Explanation
@@ -34,7 +33,7 @@ class FewShotModel(PredictingEstimator):
     memory_: Memory | None
     spectra_: bool
     n_features_in_: int
-    _decompose: Decomposer = staticmethod(decompose)
+    decomposer: Decomposer = staticmethod(decompose)
 
     def __init__(self, spectra: bool | Literal["auto"] = "auto", breaks: Sequence[int] | None = None) -> None:
         self.spectra = spectra
@@ -130,16 +129,16 @@ class FewShotModel(PredictingEstimator):
         found, labels = self.predictor_.explain(target), vars(self).get("feature_labels_")
         return found if labels is None else found._replace(features=labels)
 
-    def confined_to(self, X: Any, groups: Array | None) -> Self:
-        """An unfitted copy that is quicker to fit to many subsets of X, but then can predict only rows of X."""
-        confined: Self = clone(self)
-        confined._decompose = decomposer_for(as_matrix(X), groups)
-        return confined
+    def sharing(self, decomposer: Decomposer) -> Self:
+        """An unfitted copy whose fits, and those of its own copies, all find their views' axes through `decomposer`."""
+        copied = self.__sklearn_clone__()
+        copied.decomposer = decomposer
+        return copied
 
     def __sklearn_clone__(self) -> Self:
-        copied: Self = super().__sklearn_clone__()
-        if "_decompose" in vars(self):
-            copied._decompose = self._decompose
+        copied: Self = super().__sklearn_clone__()  # type: ignore[no-untyped-call]
+        if "decomposer" in vars(self):
+            copied.decomposer = self.decomposer
         return copied
 
     @property
@@ -171,11 +170,11 @@ class FewShotModel(PredictingEstimator):
         """What makes the training set of some labelled and some unlabelled rows of X."""
         spectra = None if self.spectra == "auto" else bool(self.spectra)
         plain = partial(prepare, X, spectra=spectra, breaks=as_breaks(self).tolist())
-        return lambda rows, unlabelled: plain(rows, unlabelled)._replace(shared=self._decompose)
+        return lambda rows, unlabelled: plain(rows, unlabelled)._replace(shared=self.decomposer)
 
     def _remember(self, X: Matrix, Y: Array, groups: Indices | None, ids: Array | None) -> Memory | None:
-        """A confined model is never updated."""
-        return None if "_decompose" in vars(self) else remember(X, Y, groups, ids, is_classifier(self))
+        """A model that knows only some rows cannot be updated."""
+        return None if isinstance(self.decomposer, Tabulator) else remember(X, Y, groups, ids, is_classifier(self))
 
     def _update_preparer(self, X: Matrix, conditions: Indices | None) -> Callable[[Indices, Indices], Training]:
         """As `_preparer`, for rows of several conditions. A change of conditions does not change what X is."""

@@ -11,15 +11,17 @@ import numpy as np
 from scipy.linalg import orth
 
 from fewfit.arrays import Array, Indices
+from fewfit.linalg.threads import share_out
 from fewfit.methods.averaging.evidence import Ridges, ridges
 from fewfit.methods.averaging.samples import Training
 from fewfit.methods.averaging.views import Views
 
 MOST_PERMUTATIONS, FEWEST_PERMUTATIONS = 999, 199
 # The multiplications that the permutations may take, and the numbers that are held at once.
-_MOST_WORK, _MOST_VALUES = 2 * 10**9, 2**20
+_MOST_WORK, _MOST_VALUES = 2 * 10**9, 2**17
+_WORK_A_THREAD = 10**8
 # A misfit is a difference, so below this share of the total it is rounding error.
-_SMALLEST_MISFIT, _TIE = 1e-12, 1e-6
+_SMALLEST_MISFIT, _TIE = 1e-12, 1e-5
 
 
 class Chance(NamedTuple):
@@ -61,7 +63,13 @@ def permutation_test(views: Sequence[Views], training: Training, Y: Array, group
     labels = np.concatenate([rest[None], shuffled(rest, groups, count, np.random.default_rng(0))])
     labels -= basis @ (basis.T @ labels)
     labels /= np.maximum(np.linalg.norm(labels, axis=(1, 2), keepdims=True), 1e-300)
-    evidence = np.logaddexp.reduce([_evidence(each, labels, basis if design.size else design) for each in models])
+    columns, covariates = labels.transpose(1, 2, 0).copy(), basis if design.size else design
+
+    def share(some: Sequence[int]) -> Array:
+        own = np.ascontiguousarray(columns[..., some[0] : some[-1] + 1])
+        return np.asarray(np.logaddexp.reduce([_evidence(each, own, covariates) for each in models]))
+
+    evidence = np.concatenate(share_out(share, range(count + 1), work * count // _WORK_A_THREAD))
     excess = (evidence - evidence[0]) / (1 + abs(evidence[0]))
     return Chance(float(np.mean(excess >= -_TIE)), count, float(np.mean(np.abs(excess) <= _TIE)))
 
@@ -86,12 +94,12 @@ def shuffled(Y: Array, groups: Indices, count: int, rng: np.random.Generator) ->
 
 
 def _evidence(models: Ridges, labels: Array, basis: Array) -> Array:
-    """The log evidence for each of the (count, n_samples, k) sets of labels, of unit length, on a stack of views.
+    """The log evidence for each of the (n_samples, k, count) sets of labels, of unit length, on a stack of views.
 
     The covariates, which `basis` spans with the constant, if there are any, have a flat prior.
     """
-    count, n_samples, k = labels.shape
-    columns = labels.transpose(1, 2, 0).reshape(n_samples, -1)
+    n_samples, k, count = labels.shape
+    columns = labels.reshape(n_samples, -1)
     freedom, total = k * (n_samples - max(basis.shape[1], 1)), np.full(count, -np.inf)
     step = max(_MOST_VALUES // (columns.shape[1] * max(models.gains.shape[1:])), 1)
     for start in range(0, len(models.gains), step):
@@ -104,8 +112,12 @@ def _evidence(models: Ridges, labels: Array, basis: Array) -> Array:
             values = np.maximum(values, _SMALLEST_MISFIT)
             explained[:, penalty] += (np.square(vectors.mT @ weighted @ overlaps) / values[..., None]).sum(axis=1)
             log_odds[:, penalty] -= k / 2 * np.log(values).sum(axis=1)
-        misfits = np.maximum(1 - explained.reshape(-1, k, count).sum(axis=1), _SMALLEST_MISFIT)
-        logs = log_odds.reshape(-1, 1) - freedom / 2 * np.log(misfits)
-        tops = logs.max(axis=0)
-        total = np.logaddexp(total, tops + np.log(np.exp(np.maximum(logs - tops, -50)).sum(axis=0)))
+        explained = explained.reshape(-1, k, count)
+        misfits = 1 - (explained[:, 0] if k == 1 else explained.sum(axis=1))
+        # The logarithms and exponentials are most of the work, and are several times as fast with half the digits.
+        logs = np.log(np.maximum(misfits.astype(np.float32), _SMALLEST_MISFIT))
+        logs *= -freedom / 2
+        logs += log_odds.reshape(-1, 1).astype(np.float32)
+        logs -= (tops := logs.max(axis=0))
+        total = np.logaddexp(total, tops + np.log(np.exp(np.maximum(logs, -50, out=logs), out=logs).sum(axis=0)))
     return total

@@ -10,7 +10,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fewfit.arrays import Array, Indices
 from fewfit.estimators.few_shot import FewShotModel
+from fewfit.linalg.matrix import as_matrix
 from fewfit.linalg.threads import share_out
+from fewfit.methods.averaging.tabulated import decomposer_for
 from fewfit.methods.averaging.views import MOST_KEPT_VALUES
 from fewfit.predictor.cautions import SetAsideWarning
 from fewfit.progress import track
@@ -28,14 +30,15 @@ def over_folds(
     X: Any,
     groups: Array | None,
     folds: Sequence[Split],
+    whole_models: bool = False,
 ) -> list[Result]:
-    """`work(estimator, train, test)` for each fold. It may fit copies to rows of X, and apply them only to rows of X.
+    """`work(estimator, train, test)` for each fold, which is to fit copies of the estimator to rows of X.
 
-    The default models share between folds what no fold changes, and work on several at once. A large X is left to the
-    threads that pass over it.
+    Unless it needs `whole_models`, the default models take several folds at once and can predict only the rows of X. A
+    large X is left to the threads that pass over it.
     """
-    is_shared = isinstance(estimator, FewShotModel) and X.shape[0] * X.shape[1] <= MOST_KEPT_VALUES
-    estimator = estimator.confined_to(X, groups) if is_shared else estimator
+    is_shared = isinstance(estimator, FewShotModel) and not whole_models and X.shape[0] * X.shape[1] <= MOST_KEPT_VALUES
+    estimator = estimator.sharing(decomposer_for(as_matrix(X), groups)) if is_shared else estimator
 
     def share(splits: Sequence[Split]) -> list[Result]:
         return [work(estimator, train, test) for train, test in track(splits, "Cross-validating")]

@@ -178,9 +178,9 @@ class Samples:
             or self.X.shape[1] * len(self.y) > MOST_KEPT_VALUES
         ):
             return self.X, self.y, groups
-        blanks = np.full(len(self.pool), np.nan)
+        blanks = np.full((len(self.pool), *self.y.shape[1:]), np.nan)
         groups = None if groups is None else np.append(groups, groups.max() + 1 + np.arange(len(blanks)))
-        return np.vstack([dense(self.X), self.pool]), np.append(self.y, blanks), groups
+        return np.vstack([dense(self.X), self.pool]), np.concatenate([self.y, blanks]), groups
 
     def seen_by(self, model: Any) -> Training:
         """The scans after the preprocessing of `model`. Only a default model sees bands, or the unlabelled rows."""
@@ -191,7 +191,8 @@ class Samples:
         if not isinstance(estimator, FewShotModel):
             return prepare(X, rows, rows[:0], spectra=False)
         spectra = None if estimator.spectra == "auto" else bool(estimator.spectra)
-        return prepare(X, rows, np.arange(len(rows), X.shape[0]), spectra, estimator.breaks or ())
+        training = prepare(X, rows, np.arange(len(rows), X.shape[0]), spectra, estimator.breaks or ())
+        return training._replace(shared=estimator.decomposer)
 
     def take(self, rows: Indices) -> "Samples":
         by_scan: dict[str, Any] = {

@@ -194,8 +194,8 @@ def held_out(candidates: Candidates, weights: Array, scores: Array, Y: Array, m:
     shares, gains = _shares(weights), candidates.gains
     stretches = 1 / np.maximum(m / (m + 1) - gains @ np.square(scores).mT, _SMALLEST_MISFIT)
     means = np.zeros((len(scores), *Y.T.shape))
-    for output, (y, used) in enumerate(zip(Y.T, weights.any(axis=1).T, strict=True)):
-        own = slice(None) if used.all() else used
+    for output, y in enumerate(Y.T):
+        own = slice(None) if (used := weights[..., output].any(axis=1)).all() else used
         residuals = y - (gains[own] * candidates.overlaps[own, None, :, output]) @ scores[own].mT
         means[own, output] = y - (shares[own, None, :, output] @ (residuals * stretches[own]))[:, 0]
     return means, (shares * candidates.misfits / m).mT @ stretches

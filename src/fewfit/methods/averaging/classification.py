@@ -35,7 +35,7 @@ def fit_classification(
     The classes' priors are their shares of the samples times their `weights` or, without any, are equal.
     """
     # Rows of two classes are never one sample, however rarely a group is mixed.
-    samples = number_samples(
+    (samples,) = number_samples(
         training.X, codes[:, None].astype(np.float64), None if groups is None else groups * len(names) + codes
     )
     if len(names) == 1:

@@ -12,7 +12,6 @@ import numpy as np
 from fewfit.arrays import Array
 from fewfit.linalg.axes import Axes
 from fewfit.methods.averaging.candidates import PENALTY_POWERS, PENALTY_SPREAD
-from fewfit.methods.averaging.decomposition import decompose
 from fewfit.methods.averaging.samples import Training
 from fewfit.methods.averaging.views import Views
 
@@ -36,7 +35,7 @@ class Ridges(NamedTuple):
 def ridges(views: Sequence[Views], training: Training, Y: Array, n_repeats: int = 1) -> list[Ridges]:
     """The models of each stack of views, given centred outputs Y and how many targets share each model."""
     m, found = len(Y) - 1, []
-    for each in decompose(views, training.X, Y, training.summary.means)[0]:
+    for each in training.decomposer(views, training.X, Y, training.summary.means)[0]:
         odds = each.views.priors(each.axes.values.sum(axis=1) / m)
         if odds.any():
             axes = Axes(*(part[odds > 0] for part in each.axes))

@@ -1,10 +1,10 @@
 """Fitting each target to its own rows: those that have its label, less those that the others contradict."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices, Mask, Matrix
+from fewfit.arrays import Array, Indices, Mask, Matrix, equal_rows
 from fewfit.methods.averaging.contradictions import (
     FEWEST_SAMPLES,
     MOST_DOUBTED,
@@ -16,7 +16,7 @@ from fewfit.methods.averaging.contradictions import (
     open_to_doubt,
     remote_scans,
 )
-from fewfit.methods.averaging.regression import fit_regression
+from fewfit.methods.averaging.regression import fit_regressions
 from fewfit.methods.averaging.samples import Training
 from fewfit.predictor.cautions import SetAside
 
@@ -30,12 +30,15 @@ def fit_parts(
     """
     labelled = ~np.isnan(Y)
 
-    def fit(rows: Indices, targets: Indices) -> Part:
+    def fit_all(rows: Indices, targets: Indices) -> list[Part]:
         training = prepare(rows, np.flatnonzero(~labelled[:, targets[0]]))
-        regression = fit_regression(training, Y[np.ix_(rows, targets)], None if groups is None else groups[rows])
-        return Part(targets, rows, training, regression)
+        found = fit_regressions(training, Y[np.ix_(rows, targets)], None if groups is None else groups[rows])
+        return [Part(targets[columns], rows, training, regression) for columns, regression in found]
 
-    def sift(whole: Part, column: int) -> tuple[Part, list[SetAside]]:
+    def fit(rows: Indices, target: Indices) -> Part:
+        return fit_all(rows, target)[0]
+
+    def sift(whole: Part, column: int, remote: Mask) -> tuple[Part, list[SetAside]]:
         """The part for one target once what is contradicted is set aside, and those rows."""
         target, rest = whole.targets[[column]], whole
         found: list[SetAside] = []
@@ -49,8 +52,8 @@ def fit_parts(
             return known if np.array_equal(kept, known.rows) else fit(kept, target)
 
         # A true extreme can hide a wrong label too, so the search goes on without either.
-        while robust and rest.regression.n_samples >= FEWEST_SAMPLES:
-            y, remote = Y[:, target[0]], remote_scans(rest.training)
+        while rest.regression.n_samples >= FEWEST_SAMPLES:
+            y, remote = Y[:, target[0]], remote if rest is whole else remote_scans(rest.training)
             doubts = remote | doubtful_labels(rest.regression, y[rest.rows], column if rest is whole else 0)
             doubts = open_to_doubt(doubts, rest, remote, y[rest.rows])
             if not doubts.any() or len(whole.rows) - np.sum(~doubts) > min(len(whole.rows) // ONE_IN, MOST_DOUBTED):
@@ -62,17 +65,15 @@ def fit_parts(
         return without(whole.rows[:0], rest) if found else whole, found
 
     parts, set_aside = [], []
-    for targets in _alike(labelled):
-        whole = fit(np.flatnonzero(labelled[:, targets[0]]), targets)
-        sifted = [sift(whole, column) for column in range(len(targets))]
-        parts += [part for part, found in sifted if found]
-        set_aside += [each for _, found in sifted for each in found]
-        if (sound := np.array([not found for _, found in sifted])).any():
-            parts.append(whole if sound.all() else fit(whole.rows, targets[sound]))
+    for targets in equal_rows(labelled.T):
+        for whole in fit_all(np.flatnonzero(labelled[:, targets[0]]), targets):
+            if not robust or whole.regression.n_samples < FEWEST_SAMPLES:
+                parts.append(whole)
+                continue
+            remote = remote_scans(whole.training)
+            sifted = [sift(whole, column, remote) for column in range(len(whole.targets))]
+            parts += [part for part, found in sifted if found]
+            set_aside += [each for _, found in sifted for each in found]
+            if (sound := np.array([not found for _, found in sifted])).any():
+                parts += [whole] if sound.all() else fit_all(whole.rows, whole.targets[sound])
     return parts, sorted(set_aside)
-
-
-def _alike(labelled: Mask) -> Iterator[Indices]:
-    """The sets of targets that are labelled on the same rows, and so can share the work."""
-    patterns = [column.tobytes() for column in labelled.T]
-    return (np.flatnonzero([pattern == each for each in patterns]) for pattern in dict.fromkeys(patterns))

@@ -1,11 +1,12 @@
 """The default regressor on one set of labelled rows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit.arrays import Array, Indices, equal_rows
 from fewfit.linalg.replicates import RowMeans
 from fewfit.methods.averaging.compiling import fit_average
 from fewfit.methods.averaging.familiarity import with_familiarity
@@ -41,18 +42,39 @@ class Regression(NamedTuple):
     deviations: Array
 
 
-def fit_regression(training: Training, Y: Array, groups: Indices | None) -> Regression:
-    """Fit targets of shape (n_rows, n_targets). Replicates are averaged, unless they are too unlike for that."""
-    samples = number_samples(training.X, Y, groups)
-    found = _fit_samples(training, Y, samples)
-    if found.n_samples == len(Y):
-        return found
+def fit_regressions(training: Training, Y: Array, groups: Indices | None) -> Iterator[tuple[Indices, Regression]]:
+    """Fit targets of shape (n_rows, n_targets): the columns that share each regressor, and that regressor.
+
+    Replicates are averaged, unless they are too unlike for that. No target's model depends on the other targets.
+    """
+    numberings = number_samples(training.X, Y, groups)
+    for columns in equal_rows(numberings):
+        yield from _fit_replicates(training, Y, columns, numberings[columns[0]])
+
+
+def _fit_replicates(
+    training: Training, Y: Array, columns: Indices, samples: Indices
+) -> Iterator[tuple[Indices, Regression]]:
+    found = _fit_samples(training, Y[:, columns], samples)
+    if (n_samples := found.n_samples) == len(Y):
+        yield columns, found
+        return
     predictions = np.asarray(found.predictor.predict(training.X))
     scatter = np.square(predictions - RowMeans(predictions, samples)[:][samples]).mean(axis=0)
-    if (scatter > np.square(found.deviations).mean(axis=1)).any():
-        # One sample's scans disagree by more than the model errs: averaging hid a difference that it must learn.
-        found, scatter = _fit_samples(training, Y, np.arange(len(Y)))._replace(n_samples=found.n_samples), 0 * scatter
-    return found._replace(predictor=replace(found.predictor, intervals=Student(found.n_samples - 1, scatter)))
+    # One sample's scans may disagree by more than the model errs. Then averaging hid a difference that it must learn.
+    unlike = scatter > np.square(found.deviations).mean(axis=1)
+    if unlike.any():
+        apart = _fit_samples(training, Y[:, columns[unlike]], np.arange(len(Y)))
+        yield columns[unlike], _of_samples(apart, n_samples, 0 * scatter[unlike])
+    if not unlike.all():
+        found = _fit_samples(training, Y[:, columns[~unlike]], samples) if unlike.any() else found
+        yield columns[~unlike], _of_samples(found, n_samples, scatter[~unlike])
+
+
+def _of_samples(found: Regression, n_samples: int, scatter: Array) -> Regression:
+    return found._replace(
+        n_samples=n_samples, predictor=replace(found.predictor, intervals=Student(n_samples - 1, scatter))
+    )
 
 
 def _fit_samples(training: Training, Y: Array, samples: Indices) -> Regression:

@@ -107,18 +107,20 @@ def _pool(X: Matrix, unlabelled: Indices, gaps: Gaps) -> Array | None:
 
 
 def number_samples(X: Matrix, Y: Array, groups: Indices | None) -> Indices:
-    """Number the rows so that those which hold one sample's evidence share a number."""
-    rows = np.arange(len(Y))
+    """(n_targets, n_rows): for each target, number the rows so that those with one sample's evidence share a number."""
+    numbers = np.tile(np.arange(len(Y)), (Y.shape[1], 1))
     if groups is None:
         # Among more features than rows, equal rows with equal targets are copies and not coincidences.
-        if X.shape[1] < len(Y) or len(np.unique(Y[:, 0])) == len(Y):
-            return rows
-        keys = np.column_stack([fingerprints(X), Y])
+        if X.shape[1] < len(Y) or np.diff(np.sort(Y, axis=0), axis=0).all():
+            return numbers
+        groups, are_replicates = np.unique(fingerprints(X), return_inverse=True)[1], np.zeros(Y.shape[1], bool)
     else:
         groups = np.unique(groups, return_inverse=True)[1]
         within = np.square(Y - RowMeans(Y, groups)[:][groups]).sum(axis=0) / max(len(Y) - groups.max() - 1, 1)
-        are_replicates = (within <= REPLICATE_VARIANCE * Y.var(axis=0)).all()
-        keys = groups[:, None] if are_replicates else np.column_stack([groups, Y])
-    samples = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-    # One sample alone cannot be fitted, so then its rows stay apart.
-    return samples if 0 < samples.max() < len(Y) - 1 else rows
+        are_replicates = within <= REPLICATE_VARIANCE * Y.var(axis=0)
+    for own, y, whole in zip(numbers, Y.T, are_replicates, strict=True) if groups.max() < len(Y) - 1 else ():
+        samples = groups if whole else np.unique(np.column_stack([groups, y]), axis=0, return_inverse=True)[1].ravel()
+        # One sample alone cannot be fitted, so then its rows stay apart.
+        if 0 < samples.max() < len(Y) - 1:
+            own[:] = samples
+    return numbers

@@ -6,7 +6,6 @@ back to the features. The bands of spectra are made once for all the fits, and a
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
@@ -100,16 +99,18 @@ def decomposer_for(X: Matrix, groups: Indices | None) -> Decomposer:
     if not np.isfinite(rows).all():
         return decompose
     means = [] if groups is None else [RowMeans(rows, np.unique(groups, return_inverse=True)[1])[:]]
-    return _Tabulator(np.vstack([rows, *means], dtype=np.float64))
+    return Tabulator(np.vstack([rows, *means], dtype=np.float64))
 
 
-class _Tabulator:
+class Tabulator:
+    """The `Decomposer` for some `rows`, of shape (n_rows, n_features). A fit to any others takes the usual way."""
+
     def __init__(self, rows: Array) -> None:
         self._rows, self._numbers = rows, {row.tobytes(): number for number, row in enumerate(rows)}
         self._points: dict[tuple[tuple[Step, ...], float, int], _Points] = {}
 
     def __call__(self, views: Sequence[Views], X: Matrix, Y: Array, means: Array) -> tuple[list[Decomposed], Indices]:
-        n, train = len(Y), [self._numbers.get(row.tobytes(), -1) for row in np.asarray(X[:], np.float64)]
+        n, train = len(Y), [self._numbers.get(row.tobytes(), -1) for row in np.asarray(dense(X[:]), np.float64)]
         if min(train) < 0 or n * len(self._rows) > _MOST_SCORES:
             return decompose(views, X, Y, means)
         order = [*train, *sorted(set(self._numbers.values()) - set(train))]
@@ -143,7 +144,7 @@ def _on_axes(products: Array, squares: Array, curvature: float) -> tuple[Array, 
 
 def _whole_tables(views: Sequence[Views], rows: Array, order: list[int], n: int) -> Iterator[_Table]:
     """Of views that are single, and as wide as the rows. Of the rows in `order`, the first n train."""
-    treated, ones = cache(lambda head: next(run_chains([head], rows))[0].T), np.ones(rows.shape[1])
+    ones, stacks = np.ones(rows.shape[1]), run_chains([view.head for view in views], rows)
     grams: dict[tuple[tuple[Step, ...], int], Array] = {}
 
     def gram(block: Array, scale: Array) -> Array:
@@ -152,10 +153,10 @@ def _whole_tables(views: Sequence[Views], rows: Array, order: list[int], n: int)
         values *= scale
         return np.asarray(values @ values.T)
 
-    for view in views:
+    for view, (stack,) in zip(views, stacks, strict=True):
         scale = view.scale if isinstance(view, Columns) else ones
         if (key := (view.head, id(scale))) not in grams:
-            grams[key] = sum_blocks(gram, treated(view.head), COLUMNS, [scale])
+            grams[key] = sum_blocks(gram, stack.T, COLUMNS, [scale])
         products, squares = grams[key][None, :n].copy(), grams[key].diagonal()[None].copy()
         yield _Table(*_on_axes(products, squares, view.curved * view.curvature), np.array([view.odds]), view.penalty)
 

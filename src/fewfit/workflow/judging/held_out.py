@@ -9,17 +9,17 @@ from scipy.special import softmax, stdtrit
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Indices
 from fewfit.estimators.base import EngineRegressor
 from fewfit.estimators.few_shot import FewShotModel
 from fewfit.estimators.pipelines import compile_model
 from fewfit.estimators.preprocessing import SNV, SavitzkyGolay
 from fewfit.linalg.subset import select
 from fewfit.predictor.covariates import log_chances
-from fewfit.predictor.predictor import Predictor, Rows
-from fewfit.progress import track
+from fewfit.predictor.predictor import Rows
 from fewfit.validation.cross_validation import cross_validate
 from fewfit.validation.merit import classification_result, regression_result
+from fewfit.validation.refitting import Result, over_folds
 from fewfit.workflow.covariates import Share, amounts_share, classes_share, fit_beside
 from fewfit.workflow.samples import Samples, means_by
 
@@ -89,39 +89,55 @@ def held_out(model: Any, samples: Samples, watch: Watcher | None = None) -> Scor
         return _with_covariates(chances, samples) if samples.covariates else _classified(chances, rankings, samples)
     if isinstance(model, EngineRegressor) and not (watch or samples.covariates):
         return score(cross_validate(model, samples.X, samples.y, samples.folds, samples.groups).predictions, samples)
-    predictions, intervals = np.empty(len(samples.y)), np.empty((len(samples.y), 2))
-    for train, test in track(samples.folds, "Cross-validating"):
-        known, new = samples.take(train), samples.take(test)
+    predictions, intervals = held_out_amounts(model, samples, watch)
+    return replace(
+        score(predictions[:, 0], samples), intervals=intervals[:, 0] if isinstance(model, FewShotModel) else None
+    )
+
+
+def held_out_amounts(model: Any, samples: Samples, watch: Watcher | None = None) -> tuple[Array, Array]:
+    """The (n_scans, n_targets) predictions and their intervals. Here y may have a column for each target."""
+
+    def answer(model: Any, train: Indices, test: Indices) -> tuple[Array, Array]:
+        known = samples.take(train)
         fitted, share = fit_beside(model, known) if samples.covariates else (known.fit(model), None)
         predictor = _compiled(fitted, watch)
-        found = (predictor if share is None else share.beside(predictor, known)).answers(new.inputs, COVERAGE)
-        predictions[test], intervals[test] = found.values[:, 0], found.limits[:, 0]
-    return replace(score(predictions, samples), intervals=intervals if isinstance(model, FewShotModel) else None)
+        whole = predictor if share is None else share.beside(predictor, known)
+        return whole.answers(samples.take(test).inputs, COVERAGE)[:2]
+
+    predictions, intervals = zip(*_over_folds(answer, model, samples, watch), strict=True)
+    order = np.argsort(samples.folds.tested)
+    return np.concatenate(predictions)[order], np.concatenate(intervals)[order]
 
 
-def _compiled(fitted: Any, watch: Watcher | None) -> Predictor:
+def _over_folds(work: Callable[..., Result], model: Any, samples: Samples, watch: Watcher | None) -> list[Result]:
+    return over_folds(work, model, samples.X, samples.groups_for(model), samples.folds, whole_models=bool(watch))
+
+
+def _compiled(fitted: Any, watch: Watcher | None) -> Any:
     if watch:
         watch(fitted)
-    predictor = compile_model(fitted)
-    assert isinstance(predictor, Predictor)
-    return predictor
+    return compile_model(fitted)
 
 
 def _classes(model: Any, samples: Samples, watch: Watcher | None) -> tuple[Array, Array]:
     """The probabilities and the rankings, NaN for the scans that no fold tests."""
     names = np.unique(samples.y)
     chances, rankings = np.full((2, len(samples.y), len(names)), np.nan)
-    for train, test in track(samples.folds, "Cross-validating"):
+
+    def fill(model: Any, train: Indices, test: Indices) -> None:
         chances[test], rankings[test], known = 0, 0, samples.take(train)
         cells = np.ix_(test, seen := np.searchsorted(names, np.unique(known.y)))
         if len(seen) == 1:
             chances[cells] = 1
-            continue
+            return
         predictor, X = _compiled(known.fit(model), watch), select(samples.X, test)
         chances[cells], scores = predictor.predict_proba(X), predictor.apply(_scores, X, (predictor.n_targets,))
         if not isinstance(model, FewShotModel):  # The default model's are centred already.
             scores = scores - predictor.apply(_scores, known.X, (predictor.n_targets,)).mean(axis=0)
         rankings[cells] = scores * [-1, 1] if scores.shape[1] == 1 else scores
+
+    _over_folds(fill, model, samples, watch)
     return chances, rankings
 
 

@@ -104,8 +104,11 @@ class Verdict:
         return X
 
 
-def calibrate(model: Any, samples: Samples, with_effects: bool = False) -> Verdict:
-    """Fit `model` (an estimator or pipeline) to the samples, cross-validate it, and give it intervals and a screen."""
+def calibrate(model: Any, samples: Samples, with_effects: bool = False, known: Score | None = None) -> Verdict:
+    """Fit `model` (an estimator or pipeline) to the samples, cross-validate it, and give it intervals and a screen.
+
+    Its held-out score may be `known` already.
+    """
     if samples.is_single_class:
         return _authenticity(model, samples)
     adjusts = samples.covariates and not samples.has_classes
@@ -120,12 +123,14 @@ def calibrate(model: Any, samples: Samples, with_effects: bool = False) -> Verdi
     effects = Effects(final, samples) if with_effects else None
     needs_spread = not (is_default or samples.has_classes)
     try:
-        validated = held_out(model, samples, effects.add_fold if effects else None)
+        validated = known or held_out(model, samples, effects.add_fold if effects else None)
     except ValueError as error:
         if needs_spread or samples.covariates:
             purpose = "its intervals" if needs_spread else "weighing the covariates"
             raise ValueError(f"it needs held-out errors for {purpose}, but {error}") from error
         return Verdict(samples, TargetModel(predictor, final), None, str(error), effects=effects)
+    if known:  # It counted the rows that are now set aside.
+        validated = replace(score(known.predictions, samples), intervals=known.intervals)
     share = share or validated.share
     if needs_spread:
         spread = ErrorSpread.of(validated.predictions - samples.y, len(validated.unit_errors))
