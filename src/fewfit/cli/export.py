@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from fewfit.cli.console import blamed_on, tell
+from fewfit.cli.options import Coverage, Model
 from fewfit.cli.output import check_outputs, write_csv
 from fewfit.cli.parsing import option
-from fewfit.cli.predict import Coverage, Model
 
 if TYPE_CHECKING:
     from fewfit.predictor.calibration import Calibration

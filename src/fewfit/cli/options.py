@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 Data = Annotated[Path, Argument("DATA", "a table, an instrument file, or a folder of files or images.")]
+Model = Annotated[Path, Argument("MODEL", "a model file, as `fewfit fit` writes.")]
+Coverage = Annotated[float, option(metavar="P", help="The share of true values that intervals hold.")]
 Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
 CsvOutput = Annotated[
     Path | None, option("-o", "--output", metavar="FILE", help="Write the CSV here instead of printing it.")

@@ -6,18 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from fewfit.cli.console import tell, warn
-from fewfit.cli.options import CsvOutput, Data, Layout
+from fewfit.cli.options import Coverage, CsvOutput, Data, Layout, Model
 from fewfit.cli.output import check_outputs, write_csv
-from fewfit.cli.parsing import Argument, option
+from fewfit.cli.parsing import option
 from fewfit.report.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fewfit.io.table import Table
-
-Model = Annotated[Path, Argument("MODEL", "a model file, as `fewfit fit` writes.")]
-Coverage = Annotated[float, option(metavar="P", help="The share of true values that intervals hold.")]
 
 
 def predict(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,8 +51,6 @@ def needs(typed: Sequence[str] | None, sets: "Sequence[Samples]") -> dict[str, f
 
 def with_positive(sets: "list[Samples]", typed: str | None) -> "list[Samples]":
     """The samples, with the class that the user calls the cases."""
-    from dataclasses import replace
-
     from fewfit.io.table import find, plain
 
     if typed is None:

@@ -1,5 +1,6 @@
-"""The steps that `fit` and `compare` share: read the labelled samples, and say what was taken for what."""
+"""The steps that the commands with labels share: read the labelled samples, and say what was taken for what."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -103,6 +104,17 @@ def read_training(
 def with_targets(values: dict[str, Any], results: list[dict[str, Any]]) -> dict[str, Any]:
     """JSON with a result for each target, and the only target's also at the top."""
     return values | (results[0] if len(results) == 1 else {}) | {"targets": results}
+
+
+def read_for_model(calibration: "Calibration", data: Path, reading: Reading, reserved: Sequence[str | None]) -> "Table":
+    """The data with the model's features. Its covariates and the `reserved` columns are kept out of them."""
+    from fewfit.workflow.predictions import prepared
+
+    reading = replace(reading, featurizer=reading.featurizer or calibration.featurizer)
+    as_read = reading.read(data, [*reserved, *(each.name for each in calibration.covariates)])
+    table = prepared(calibration, as_read)
+    warn(*table.warnings[len(as_read.warnings) :])
+    return table
 
 
 def reference_columns(table: "Table", targets: list[str], named: list[str]) -> dict[str, str]:

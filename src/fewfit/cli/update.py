@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fewfit.cli.console import aligned, blamed_on, show, show_json, tell, warn
-from fewfit.cli.options import Data, Json, KeepLabels, Reading, column_names
+from fewfit.cli.options import Data, Json, KeepLabels, Model, Reading, column_names
 from fewfit.cli.output import check_outputs
 from fewfit.cli.parsing import option
-from fewfit.cli.predict import Model
-from fewfit.cli.training import NotDetected, reference_columns, reference_labels, with_targets
+from fewfit.cli.training import NotDetected, read_for_model, reference_columns, reference_labels, with_targets
 from fewfit.report.text import counted, number
 
 if TYPE_CHECKING:
@@ -83,17 +82,13 @@ def update(
 
 def read_for_update(model: Path, data: Path, reading: Reading, target: list[str] | None) -> "tuple[Calibration, Table]":
     """A calibration that can be updated, and the data with its features."""
-    from fewfit.workflow.predictions import load_calibration, prepared
+    from fewfit.workflow.predictions import load_calibration
 
     calibration = load_calibration(model)
     with blamed_on(model):
         for each in calibration.models.values():
             each.updatable()
-    reading = replace(reading, featurizer=reading.featurizer or calibration.featurizer)
-    as_read = reading.read(data, [*(target or ()), *calibration.outputs])
-    table = prepared(calibration, as_read)
-    warn(*table.warnings[len(as_read.warnings) :])
-    return calibration, table
+    return calibration, read_for_model(calibration, data, reading, [*(target or ()), *calibration.outputs])
 
 
 def _values(update: "Update", errors: "Errors") -> dict[str, Any]:

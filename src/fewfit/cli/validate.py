@@ -1,15 +1,13 @@
 """`fewfit validate`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from fewfit.cli.console import aligned, show, show_json, tell, warn
-from fewfit.cli.options import Data, Json, KeepLabels, Reading, column_names
+from fewfit.cli.options import Coverage, Data, Json, KeepLabels, Model, Reading, column_names
 from fewfit.cli.output import check_outputs
 from fewfit.cli.parsing import option
-from fewfit.cli.predict import Coverage, Model
-from fewfit.cli.training import NotDetected, reference_columns, reference_labels, with_targets
+from fewfit.cli.training import NotDetected, read_for_model, reference_columns, reference_labels, with_targets
 
 if TYPE_CHECKING:
     from fewfit.io.table import Table
@@ -48,18 +46,13 @@ def validate(
       fewfit validate fat.fewfit scans/ --labels assays.xlsx --report validation.html
     """
     from fewfit.report.validating.wording import validation_values
-    from fewfit.workflow.predictions import load_calibration, prepared
+    from fewfit.workflow.predictions import load_calibration
     from fewfit.workflow.validating.validation import validate_table
 
     check_outputs([report], [model, data, reading.labels])
     calibration = load_calibration(model)
-    reading = replace(reading, featurizer=reading.featurizer or calibration.featurizer)
-    as_read = reading.read(
-        data, [*(target or calibration.outputs), groups, *(each.name for each in calibration.covariates)]
-    )
-    columns = _reference_columns(as_read, list(calibration.outputs), column_names(as_read, target))
-    table = prepared(calibration, as_read)
-    warn(*table.warnings[len(as_read.warnings) :])
+    table = read_for_model(calibration, data, reading, [*(target or calibration.outputs), groups])
+    columns = _reference_columns(table, list(calibration.outputs), column_names(table, target))
     labels, table = reference_labels(calibration, table, columns, keep_labels, not_detected)
     validation = validate_table(calibration, table, labels, groups, coverage)
     if json:

@@ -7,7 +7,7 @@ ZIP_SIGNATURE, ZIP_HEADER_BYTES = b"PK\x03\x04", 30
 
 
 def is_model_file(path: Path) -> bool:
-    """Whether the file is named or starts as a model file does. Unlike reading it, this needs no SciPy."""
+    """Whether the file is named or starts as a model file does. Unlike reading it, this needs no predictor."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

@@ -19,7 +19,7 @@ from fewfit.report.text import counted, inert, number, percent
 from fewfit.workflow.judging.diagnostics import held_out_intervals
 from fewfit.workflow.judging.verdict import Check, Verdict
 
-_MOST_TABLE_ROWS, _MOST_EFFECTS = 10_000, 15
+MOST_TABLE_ROWS, _MOST_EFFECTS = 10_000, 15
 
 
 def report_page(
@@ -165,7 +165,7 @@ def _sample_table(verdict: Verdict, intervals: Array | None) -> dict[str, Any]:
         }
     for suspect in check.suspects if check else ():
         notes[samples.ids == suspect.id] = "check this sample" + "; set aside" * suspect.set_aside
-    rows = np.argsort(-badness, kind="stable")[:_MOST_TABLE_ROWS]
+    rows = np.argsort(-badness, kind="stable")[:MOST_TABLE_ROWS]
     title = "All samples" + " as held out, the worst first" * bool(check or alarms)
     return {
         "title": title + f" ({len(rows):,} of {counted(len(badness), 'scan')})" * (len(rows) < len(badness)),

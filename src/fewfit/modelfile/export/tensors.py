@@ -48,9 +48,6 @@ class Tensor:
     def __lt__(self, other: Any) -> "Tensor":
         return Tensor("Less", self, _real(other))
 
-    def __or__(self, other: Any) -> "Tensor":
-        return Tensor("Or", self, other)
-
     def __and__(self, other: Any) -> "Tensor":
         return Tensor("And", self, other)
 

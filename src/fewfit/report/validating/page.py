@@ -10,7 +10,7 @@ import numpy as np
 from fewfit.io.layout.notation import spelt
 from fewfit.predictor.cautions import in_words
 from fewfit.report.error_plots import plot_confusion
-from fewfit.report.page import figure_rows, render_page
+from fewfit.report.page import MOST_TABLE_ROWS, figure_rows, render_page
 from fewfit.report.panels import Panel
 from fewfit.report.sample_plots import plot_predictions, plot_residuals
 from fewfit.report.text import counted
@@ -22,8 +22,7 @@ from fewfit.workflow.validating.validation import Validation
 
 Facts = Sequence[tuple[str, str]]
 
-_MOST_ROWS = 10_000
-_STANDINGS = {"keep": "good", "update": "bad", "undecided": "unclear"}
+_STANDINGS = {"keep": "good", "update": "bad", "undecided": "doubtful"}
 _RULES = (
     "Tests are at the 5% level, and that for drift at 1%. A significant bias or slope fails if it adds an error of "
     "over 0.6 times the larger of the SEP and the stated error; coverage and probabilities, if they miss over twice as "
@@ -68,9 +67,8 @@ def _section(found: Assessment, private: Sequence[Path | None]) -> dict[str, Any
 
 
 def _of_amounts(found: Assessment) -> tuple[list[Panel], Panel]:
-    trial, signals = found.trial, found.signals
-    wild = signals.get("beyond the action limit", np.zeros(trial.n_samples, dtype=bool))
-    naming: dict[str, Any] = {"suspect": wild[trial.samples] & (wild.mean() <= 0.1), "target": trial.target}
+    trial = found.trial
+    naming: dict[str, Any] = {"suspect": found.suspects[trial.samples], "target": trial.target}
     naming["ids"] = trial.sample_ids[trial.samples]
     intervals = None if np.isnan(trial.result.limits).any() else trial.result.limits
     bars = f" The bars are {100 * found.figures['nominal_coverage']:g}% intervals." * (intervals is not None)
@@ -91,7 +89,7 @@ def _of_amounts(found: Assessment) -> tuple[list[Panel], Panel]:
         plot_control_chart,
         trial.by_sample(trial.errors),
         found.chart_spread,
-        signals=np.any([wild, *signals.values()], axis=0),
+        signals=np.any([found.suspects, *found.signals.values()], axis=0),
         ids=trial.sample_ids,
         shift=found.shift if drift and drift.significant else None,
     )
@@ -154,10 +152,10 @@ def _sample_table(found: Assessment) -> dict[str, Any]:
     def note(row: int) -> str:
         return "; ".join(filter(None, [cautions[row], *(name for name, rows in flags.items() if rows[row])]))
 
-    shown = range(min(len(trial.ids), _MOST_ROWS))
+    shown = range(min(len(trial.ids), MOST_TABLE_ROWS))
     rows = [[trial.ids[row], *(cell(row) for cell in columns.values()), note(row)] for row in shown]
     for reason, ids in trial.left_out.items():
-        rows += [[name, *[""] * len(columns), f"left out: {reason}"] for name in ids[: _MOST_ROWS - len(rows)]]
+        rows += [[name, *[""] * len(columns), f"left out: {reason}"] for name in ids[: MOST_TABLE_ROWS - len(rows)]]
     total = len(trial.ids) + sum(map(len, trial.left_out.values()))
     title = "All samples, in file order" + f" ({len(rows):,} of {counted(total, 'scan')})" * (len(rows) < total)
     return {"title": title, "header": ["Sample", *columns, "Note"], "rows": rows}

@@ -67,8 +67,7 @@ def cautions(found: Assessment) -> list[str]:
         if (plain := trial.result.caution_bits == 0).any() and trial.result.classes is None:
             rest = np.sqrt(np.average(trial.errors[plain] ** 2, weights=trial.weights[plain]))
             lines[-1] += f"; on the other scans the RMSEP is {error_format(found)(rest)}"
-    wild = found.signals.get("beyond the action limit", np.zeros(0, dtype=bool))
-    if wild.any() and wild.mean() <= 0.1:
+    if (wild := found.suspects).any():
         rest = np.sqrt(np.mean(trial.by_sample(trial.errors**2)[~wild]))
         lines.append(
             f"check the assays and scans of {listed(trial.sample_ids[wild])}, beyond the action limit; "

@@ -1,12 +1,13 @@
 """From one target's trial to its figures, its tests and a conclusion."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy.special import betainc, stdtrit
+from scipy.special import betainc, gammaln, softmax, stdtrit
 
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Mask
 from fewfit.io.layout.notation import spelt
 from fewfit.predictor.calibration import Calibration, parts_of
 from fewfit.predictor.cautions import Caution
@@ -25,7 +26,7 @@ FEWEST_TO_KEEP = 10
 NEGLIGIBLE = 0.6
 # Intervals from few labels hold a little more or less than they claim. They may miss this many times as often.
 _MOST_MISSES = 2
-MOST_EXCUSED = 0.25
+_MOST_EXCUSED, _MOST_SUSPECTS = 0.25, 0.1
 # Where the file's order follows the labels as closely as this, it is no order in time.
 _SORTED = 0.9
 
@@ -95,6 +96,12 @@ class Assessment:
             return {}
         return performance.chart_signals(self.trial.by_sample(self.trial.errors), self.chart_spread)
 
+    @property
+    def suspects(self) -> Mask:
+        """(n_samples,): those beyond the action limit, if they are few enough for the fault to be their own."""
+        wild = self.signals.get("beyond the action limit", np.zeros(self.trial.n_samples, dtype=bool))
+        return np.asarray(wild & (wild.mean() <= _MOST_SUSPECTS))
+
 
 def assess(trial: Trial, stated: Stated | None, level: float) -> Assessment:
     """`level` is the share of reference values that the trial's intervals should hold."""
@@ -147,7 +154,7 @@ def _of_amounts(trial: Trial, stated: Stated | None, level: float) -> tuple[dict
     if stated:
         # A few scans that the model cautions against are no broken promise.
         plain = trial.result.caution_bits == 0
-        plain |= trial.mean(~plain) > MOST_EXCUSED
+        plain |= trial.mean(~plain) > _MOST_EXCUSED
         rest = performance.figures_of_merit(y[plain], trial.predicted[plain], trial.weights[plain], n)
         for name, freedom in (("sep", n - 1), ("rmse", n)):
             limit = performance.error_limit(stated.error, freedom, stated.n_tested)
@@ -220,10 +227,16 @@ def _most_by_chance(share: float, n: int) -> float:
 
 def _most_beside(stated: Stated, n: int) -> float:
     """The largest error rate of n that Fisher's exact test, one-sided, cannot tell from the stated one."""
-    from scipy.stats import hypergeom
+    before = round(stated.error * stated.n_tested)
 
-    counts, before = np.arange(1, n + 1), round(stated.error * stated.n_tested)
-    return int(np.sum(hypergeom.sf(counts - 1, n + stated.n_tested, counts + before, n) > RISK)) / n + 1e-12
+    def is_significant(count: int) -> bool:
+        # Every table with these margins. Importing SciPy's own test would double the command's time.
+        then = np.arange(max(count + before - n, 0), min(count + before, stated.n_tested) + 1)
+        now = count + before - then
+        chances = softmax(-gammaln(np.add([then, stated.n_tested - then, now, n - now], 1)).sum(axis=0))
+        return bool(chances[now >= count].sum() <= RISK)
+
+    return bisect_left(range(1, n + 1), True, key=is_significant) / n + 1e-12
 
 
 def _shift(trial: Trial) -> Shift | None:
