@@ -1,7 +1,7 @@
 """Applying a saved model to a table."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from fewfit.predictor.calibration import Calibration, TargetModel
 from fewfit.predictor.cautions import Caution, in_words
 from fewfit.predictor.classes import likeliest
 from fewfit.predictor.covariates import with_codes
+from fewfit.spelling import spelling
 from fewfit.workflow.description import is_spectral
 from fewfit.workflow.new_covariates import with_covariates
 from fewfit.workflow.scan_codes import without_codes_in_new_scans
@@ -75,6 +76,15 @@ def as_calibration(model: Any) -> Calibration:
     unlabelled = labels is None or np.array_equal(labels, range(len(labels)))
     features = numbered(first.n_features_in_, prefix="#") if unlabelled else text_array(labels)
     return Calibration({"y": fitted}, features, np.arange(len(features)))
+
+
+def as_known(labels: Iterable[Any], classes: Sequence[Any]) -> list[Any]:
+    """Each label as the one of a model's `classes` that it spells, or as it is if there is none.
+
+    Classes that differ only in case or spacing are meant to, so then labels must match exactly.
+    """
+    known = {spelling(name): name for name in classes}
+    return [known.get(spelling(label), label) if len(known) == len(classes) else label for label in labels]
 
 
 def prepared(calibration: Calibration, table: Table) -> Table:

@@ -16,9 +16,9 @@ from fewfit.methods.updating.merging import Merged
 from fewfit.predictor.calibration import TargetModel
 from fewfit.predictor.cautions import SetAsideWarning
 from fewfit.progress import track
-from fewfit.spelling import spelling
 from fewfit.workflow.description import is_spectral
 from fewfit.workflow.gaps import gaps
+from fewfit.workflow.predictions import as_known
 from fewfit.workflow.replicates import find_ties
 from fewfit.workflow.samples import Samples
 from fewfit.workflow.targets import Target
@@ -86,10 +86,7 @@ def _as_given(target: Target | None, model: Any, n_rows: int) -> Array:
         return np.full(n_rows, None)
     y = target.y.astype(object)
     if hasattr(model, "classes_"):
-        known = {spelling(name): name for name in model.classes_.tolist()}
-        # Classes that differ only by case are meant to.
-        known = known if len(known) == len(model.classes_) else {}
-        y = np.array([known.get(spelling(name), name) for name in y], dtype=object)
+        y = np.array(as_known(y, model.classes_.tolist()), dtype=object)
     return np.where(target.labelled, y, np.array(None))
 
 

@@ -9,14 +9,14 @@ import pandas as pd
 
 from fewfit.arrays import Array, Indices, Mask
 from fewfit.io.layout.notation import spelt
-from fewfit.io.table import Table, listed, plain, text_array
+from fewfit.io.table import Table, listed, text_array
 from fewfit.linalg.subset import select
 from fewfit.methods.averaging.filling import without_gaps
 from fewfit.methods.updating.memory import keys_of
 from fewfit.predictor.calibration import Calibration
 from fewfit.predictor.history import MOST_ROWS, Fingerprints
 from fewfit.predictor.memory import Memory
-from fewfit.workflow.predictions import Result
+from fewfit.workflow.predictions import Result, as_known
 from fewfit.workflow.replicates import find_ties
 from fewfit.workflow.sample_results import sample_ids
 from fewfit.workflow.targets import Target
@@ -163,8 +163,7 @@ def _fingerprints(calibration: Calibration, name: str, memory: Memory | None) ->
 def _as_classes(y: Array, classes: Sequence[object] | Array, notes: list[str]) -> Array:
     """The labels as the model spells its classes."""
     names = [*map(spelt, classes)]
-    alike = {plain(name): name for name in names}
-    y = text_array(label if label in names else alike.get(plain(label), label) for label in map(spelt, y))
+    y = text_array(as_known(map(spelt, y), names))
     if strange := sorted(set(y) - set(names)):
         notes.append(f"the model has no class {listed(strange)}, so it is right about those only if it flags them")
     return np.where(np.isin(y, strange), NO_CLASS, y)
