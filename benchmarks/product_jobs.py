@@ -191,10 +191,6 @@ _SCRIPTS = {
 _WANTED = {"predict": 2, "select": 1.5, "cluster": 1.5, "fit": 2.5}
 
 
-def write_spectra(path, n, d):
-    write_table(path, *spectra(n, d))
-
-
 def write_table(path, X, y):
     ids = pd.Index([f"{path.stem}{row}" for row in range(len(X))], name="id")
     table = pd.DataFrame(X, columns=400 + 2 * np.arange(X.shape[1]), index=ids)
@@ -225,7 +221,7 @@ def commands():
                     _WANTED.get(command.split()[0], 1),
                     tolerance=None,
                 )
-        write_spectra(path := Path(folder, "data.csv"), 40, 700)
+        write_table(path := Path(folder, "data.csv"), *spectra(40, 700))
         table, names = pd.read_csv(path), [f"assay{number}" for number in range(50)]
         table.drop(columns="y").join(table.iloc[:, 10:700:14].set_axis(names, axis=1).add(table["y"], axis=0)).to_csv(
             path, index=False

@@ -27,6 +27,11 @@ COMMANDS = [
 ]
 
 
+def test_help_lists_the_commands_in_the_order_of_their_use(run):
+    assert re.findall(r"^  (\w+)", run("--help").out.partition("Commands:")[2], re.MULTILINE) == COMMANDS
+    assert run("--version").out == f"fewfit {fewfit.__version__}\n"
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_shows_examples_and_the_manual_has_every_option(run, command):
     text = run(command, "--help").out

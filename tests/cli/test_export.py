@@ -185,6 +185,13 @@ def test_coefficients_of_a_probit_and_of_covariates(run, meat):
     run("export m -o m.csv")
     table = pd.read_csv("m.csv", index_col="feature")["rich_coefficient"]
     np.testing.assert_allclose(ndtr(design[table.index] @ table), fewfit.load("m").predict_proba(meat)[:, 1], atol=1e-7)
+    # Labels of both signs give the predictions no floor.
+    meat.assign(fat=meat["fat"] - 20 + 5 * (meat["site"] == "north") + meat["water"] * 0.1).to_csv("d.csv", index=False)
+    run("fit d.csv -t fat --method ridge --covariates site,water -o m")
+    run("export m -o m.csv")
+    table = pd.read_csv("m.csv", index_col="feature")["coefficient"]
+    assert list(table.index[-3:]) == ["site=north", "site=south", "water"]
+    np.testing.assert_allclose(design[table.index] @ table, fewfit.load("m").predict(meat), atol=1e-6)
 
 
 def test_what_has_no_coefficients_is_refused_with_the_reason(run, model):

@@ -55,6 +55,17 @@ def test_standards_need_no_labels_and_the_file_holds_no_id(run, model):
     assert [stage.action for stage in in_python.history] == ["fit", "update"]
 
 
+@pytest.mark.filterwarnings("ignore:.*interpolated")
+def test_many_new_samples_are_each_held_out_once_in_five_folds(run, model, monkeypatch):
+    monkeypatch.setattr("fewfit.workflow.updating._MANY_SAMPLES", 5)
+    y, folds = MEAT["fat"][30:37], np.arange(7) % 5
+    X = second(slice(30, 37), "new.csv", fat=y).drop(columns="fat")
+    held_out = np.zeros(7)
+    for tested in folds == np.arange(5)[:, None]:
+        held_out[tested] = model.update(X[~tested], y[~tested]).predict(X[tested])
+    assert run("update old.fewfit new.csv --json").json["rmse"] == pytest.approx(rmse(held_out, y))
+
+
 def test_one_label_and_one_of_two_targets(run, meat):
     meat[:6].to_csv("few.csv", index=False)
     run("fit few.csv -t fat -t water -o old.fewfit")
