@@ -18,7 +18,7 @@ from fewfit.predictor.screen import Familiarity
 
 # Until held-out errors say otherwise, this share of the error that new scans cause is taken to outlast the update.
 LEFT_OVER = 0.15
-# The degrees of freedom that the old rows lend to the size of the error under new conditions, if it is no larger.
+# The degrees of freedom that the old rows lend to the size of the error, times their share of its variance.
 LENT_FREEDOM = 4
 # Zero is near, so an amount in too large a unit is never far below the others. It is this many times below its scan's.
 SHRUNK = 5
@@ -89,16 +89,17 @@ def for_the_present(part: Part, Y: Array, present: Mask, change: Change, unlabel
 
 def _widened(student: Student, misses: Array, usual: Array, change: Change, targets: Indices) -> Student:
     """Given the new samples' (n_targets, n_new) held-out misses, in standard deviations, and their `usual` variance."""
-    # Held out, a lone sample leaves none of its conditions behind, and shows only the error from before.
-    n_tested = misses.shape[1] * (misses.shape[1] > 1)
-    ratios = np.square(misses).mean(axis=1) * bool(n_tested)
-    measured = np.maximum(ratios - 1, 0) * usual
-    # What is wrong with the labels may be a bias, which has been learnt, or noise: as much as their scatter allows.
-    noise = np.square(change.label_errors[targets])
+    # One sample goes to learning a bias. Held out alone, it would show only the error from before.
+    n_tested = misses.shape[1] - 1
+    # What is wrong with the labels may be that bias, or noise: as much of it as their scatter allows.
+    noise, measured, share = np.square(change.label_errors[targets]), 0 * usual, 1.0
     if n_tested:
-        noise = np.minimum(noise, (ratios * (n_tested - 1) / chdtri(n_tested - 1, 1 - _RISK) - 1) * usual)
+        ratios = np.square(misses).mean(axis=1)
+        noise = np.minimum(noise, (ratios * n_tested / chdtri(n_tested, 1 - _RISK) - 1) * usual)
+        measured = np.maximum(ratios - 1, 0) * usual
+        share = (usual / (usual + np.maximum(measured, noise / (1 + n_tested)))).min()
     expected = np.maximum(np.square(change.errors * np.where(change.is_wild, 1, LEFT_OVER))[targets], noise)
     return Student(
-        min(student.freedom, n_tested + round(LENT_FREEDOM / max(ratios.max(), 1))),
+        min(student.freedom, n_tested + round(LENT_FREEDOM * share)),
         student.extra_variances + (expected + n_tested * measured) / (1 + n_tested),
     )
