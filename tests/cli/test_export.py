@@ -212,7 +212,8 @@ def test_an_updated_model_is_exported_and_a_predict_only_file_forgets_its_rows(r
     run("export new -o plant.fewfit")
     assert run("predict plant.fewfit meat.csv").out == run("predict new meat.csv").out
     assert not hasattr(fewfit.load("plant.fewfit").models["fat"].model, "memory_")
-    assert "Update 1" in run("inspect plant.fewfit").out
+    described = run("inspect plant.fewfit").out
+    assert "Update 1" in described and "predict-only" in described
     assert fewfit.validate(fewfit.load("plant.fewfit"), moved[16:], moved["fat"][16:]).n_samples == 4
     run("export plant.fewfit -o plant.fewfit", fails="would overwrite")
 

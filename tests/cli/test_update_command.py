@@ -100,6 +100,7 @@ def test_models_that_cannot_be_updated_name_the_remedy(run, model):
 def test_an_updated_model_is_inspected_and_validated_on_other_samples(run, model):
     second(slice(30, 35), "new.csv", fat=MEAT["fat"][30:35])
     run("update old.fewfit new.csv -o new.fewfit")
-    assert [stage["action"] for stage in run("inspect new.fewfit --json").json["history"]] == ["fit", "update"]
+    described = run("inspect new.fewfit --json").json
+    assert [stage["action"] for stage in described["history"]] == ["fit", "update"] and described["updatable"]
     second(slice(30, 60), "check.csv", fat=MEAT["fat"][30:60])
     assert run("validate new.fewfit check.csv --json").json["n_samples"] == 25

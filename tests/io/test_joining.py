@@ -34,6 +34,11 @@ def test_unmatched_ids_are_reported_on_both_sides(tmp_path):
     assert "'S6'" in table.warnings[0] and "'S99'" in table.warnings[1]
 
 
+def test_scans_without_labels_are_no_cause_for_a_warning(tmp_path):
+    table = labelled(tmp_path, ASSAYS[:3])
+    assert table.warnings == () and "'S6'" in table.notes[-1]
+
+
 def test_ids_with_nothing_in_common_are_never_joined_by_position(tmp_path):
     with pytest.raises(ValueError, match=r"'T0'.*'007'.*--id"):
         labelled(tmp_path, [["id", "fat"], *([f"T{row}", fat] for row, fat in enumerate(FAT))])
@@ -155,6 +160,31 @@ def test_a_row_counter_gives_way_to_any_other_key(tmp_path, counter, key, order)
 )
 def test_labels_find_their_scans_by_whatever_the_files_share(tmp_path, scans, assays):
     assert paired(tmp_path, scans, assays)["fat"].tolist() == AMOUNTS
+
+
+@pytest.mark.parametrize("pattern", ["S{:03}", "Sample {}", "wheat_{}.spc"])
+@pytest.mark.parametrize("numbers", [COUNTER, TUBES], ids=["from 1", "tubes"])
+def test_ids_are_joined_to_their_bare_numbers(tmp_path, pattern, numbers):
+    worded, bare = {"id": [pattern.format(number) for number in numbers]}, {"Sample": numbers}
+    for scans, assays in ((worded, bare), (bare, worded)):
+        table = paired(tmp_path, scans, assays, SHUFFLED[:7])
+        np.testing.assert_array_equal(table["fat"], np.where(np.isin(range(N), SHUFFLED[:7]), AMOUNTS, np.nan))
+        assert "took ids such as" in table.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("scans", "assays"),
+    [
+        ({"id": NAMES}, {"No": COUNTER}),
+        ({"id": NAMES}, {"id": range(N)}),
+        ({"id": NAMES}, {"id": range(5, 5 + N)}),
+        ({"id": WELLS}, {"id": COUNTER}),
+    ],
+    ids=["an index", "counted from 0", "only some", "several prefixes"],
+)
+def test_bare_numbers_that_may_be_others_are_not_joined(tmp_path, scans, assays):
+    with pytest.raises(ValueError, match="cannot be joined"):
+        paired(tmp_path, scans, assays, range(N))
 
 
 def test_tube_numbers_among_named_features_are_a_key_and_no_feature(tmp_path):

@@ -23,10 +23,15 @@ def xls(path):
     book.save(path)
 
 
-def ods(path):
+def ods(path, merged=""):
+    """The id `merged` also covers the one in the next row."""
+
     def cell(column, value):
+        if merged and value == chr(ord(merged) + 1):
+            return "<table:covered-table-cell/>"
         if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+            span = f'table:number-rows-spanned="{1 + (value == merged)}"'
+            return f'<table:table-cell {span} office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
         kind = "percentage" if column == 1 else "float"
         return f'<table:table-cell office:value-type="{kind}" office:value="{value}"/>'
 
@@ -86,3 +91,8 @@ def test_a_percent_cell_is_read_as_it_is_shown(tmp_path, write):
     write(path := tmp_path / f"a.{write.__name__}")
     table = read_table(path)
     assert (table["fat"].tolist(), table.X.tolist()) == ([0.4, 12, 12, 0.3], [row[2:] for row in ROWS])
+
+
+def test_an_id_that_is_merged_over_rows_of_an_ods_file_counts_for_each(tmp_path):
+    ods(path := tmp_path / "a.ods", merged="b")
+    assert list(read_table(path).ids) == list("abbd")

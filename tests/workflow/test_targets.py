@@ -54,9 +54,64 @@ def test_amounts_as_they_are_typed(cells, amounts):
     assert target.y.tolist() == amounts and "for amounts" in target.warnings[0]
 
 
-def test_mixed_units_are_refused():
-    with pytest.raises(ValueError, match=r"mixes units, as in '2\.5 mg/kg', '3\.5 g/kg'"):
-        column(["2.5 mg/kg", "3.5 g/kg"])
+@pytest.mark.parametrize(
+    ("cells", "amounts"),
+    [
+        (["2.5 mg/kg", "0.35 g/kg", "4 mg/kg", "1500 µg/kg", "7 ppm"], [2.5, 350, 4, 1.5, 7]),
+        (["1.5 g/100 g", "2.5 g/100 g", "30 g/kg", "0.5 %"], [1.5, 2.5, 3, 0.5]),
+        (["90 mg/dL", "1.2 g/L", "85.5 mg/dL"], [90, 120, 85.5]),
+        (["2.5 mM", "300 µM", "4 mM"], [2.5, 0.3, 4]),
+        (["2.5 mg/kg DM", "3 mg/kg DM", "1.5 g/kg DM"], [2.5, 3, 1500]),
+    ],
+)
+def test_mixed_units_are_converted_to_the_commonest(cells, amounts):
+    target = column(cells)
+    assert target.y == pytest.approx(amounts) and "converted" in target.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2.5 mg/kg", "3.5 mg/L"],
+        ["2.5 mmol/L", "3.5 mg/L"],
+        ["2.5 mg/kg", "3.5 g/kg DM"],
+        ["2.5 mg/kg", "3.5 g/kg", "4.5"],
+        ["6.5 %", "48.5 mmol/mol"],
+        ["2.5 Mg/ha", "900 kg/ha"],
+        ["2.5 J", "3.5 kJ"],
+        ["2.5 °C", "3.5 °F"],
+    ],
+    ids=str,
+)
+def test_units_that_do_not_convert_are_refused(cells):
+    with pytest.raises(ValueError, match=f"mixes units, as in .*{cells[-1]}"):
+        column(cells)
+
+
+def test_a_percent_among_other_units_keeps_its_own(tmp_path):
+    path = save(tmp_path / "a.csv", "id,y,400,410\nA,1.5%,1,2\nB,2.5%,3,4\nC,500 mg/kg,5,6\n")
+    assert read_target(read_table(path), "y").y == pytest.approx([1.5, 2.5, 0.05])
+
+
+@pytest.mark.parametrize("unit", ["", " mg/L"])
+def test_a_labs_qualifiers_are_no_units(unit):
+    flagged = zip([5.6, 7.5, 9.25, 12, 4, 6], [" J", " B", "", "", " U", " R"], strict=True)
+    target = column([f"{amount}{unit}{flag}" for amount, flag in flagged])
+    assert target.y[:4].tolist() == [5.6, 7.5, 9.25, 12] and 2 <= target.y[4] < 4 and not target.labelled[5]
+
+
+@pytest.mark.parametrize("last", ["2.5 U", "2.5"])
+def test_u_is_the_unit_of_enzymes_unless_it_marks_the_low_amounts(last):
+    assert column(["5.5 U", "7.5 U", "9 U", last]).y.tolist() == [5.5, 7.5, 9, 2.5]
+
+
+@pytest.mark.parametrize("pattern", ["pH {}", "pH{}", "Brix: {}", "OD={}"])
+def test_the_quantitys_name_may_come_before_its_amount(pattern):
+    assert column([pattern.format(amount) for amount in AMOUNTS]).y.tolist() == AMOUNTS
+
+
+def test_named_whole_numbers_are_amounts_when_that_is_said():
+    assert column(["Day 3", "Day 10"], classes=False).y.tolist() == [3, 10]
 
 
 @pytest.mark.parametrize(
@@ -69,6 +124,11 @@ def test_mixed_units_are_refused():
         ["<30", "30-50", ">50"],
         ["<5", ">5"],
         ["0 h", "24 h"],
+        ["pH 4", "pH 7"],
+        ["Site 1", "Site 2", "Site 3", "Site 4", "Site 5"],
+        ["Plot 1.1", "Plot 1.2", "Plot 2.1", "Plot 2.2"] * 3,
+        ["C50.1", "C50.4", "C50.8", "C50.9"],
+        ["1 A", "1 B", "2 A", "2 B", "3", "4"],
         ["detected", "not detected"],
         ["10-20", "20-30", "30-40", "40-50"],
     ],

@@ -37,9 +37,11 @@ def _inspect_model(path: Path, json: bool) -> None:
     from fewfit.workflow.provenance import sha256
 
     calibration, (version, release) = load_calibration(path), origin(path)
+    updatable = all(each.memory is not None for each in calibration.models.values()) and not calibration.covariates
     if json:
         about = {"file": str(path), "format": version, "written_by": release, "sha256": sha256(path)}
-        show_json(about | model_values(calibration))
+        show_json(about | model_values(calibration) | {"updatable": updatable})
         return
     file = f"{path}: a model of format {version}, written by fewfit {release}; {path.stat().st_size:,} bytes"
-    show(*aligned([("File", file), ("SHA-256", sha256(path)), *model_facts(calibration)], left=(0, 1)))
+    use = "predicts, and can be updated" if updatable else "predict-only: it cannot be updated"
+    show(*aligned([("File", file), ("SHA-256", sha256(path)), ("Use", use), *model_facts(calibration)], left=(0, 1)))

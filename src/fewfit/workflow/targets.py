@@ -13,6 +13,7 @@ from fewfit.arrays import Array, Mask
 from fewfit.io.layout.names import is_counter, is_whole, words
 from fewfit.io.layout.notation import BLANKS, Notation, evident_decimal, spelt
 from fewfit.io.table import Table, listed, plain, text_array
+from fewfit.workflow.units import conversion, unit_key
 
 _NUMBER = r"[-+−]?(?:\d+(?:[.,' ]\d{3})*(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _UNCERTAINTY = rf"(?:(?:±|\+/?-) ?{_NUMBER}|\((?:± ?|sd ?)?{_NUMBER}\))"
@@ -24,6 +25,10 @@ _AMOUNT = re.compile(
 )
 _TIMES_TEN = re.compile(r"(?<=\d) ?[x×*·] ?10\^(?=[-+]?\d)")
 _NOT_DETECTED = re.compile(r"(?:[<≤]|below ) ?[^\W\d][\D]*|b[dq]l|bl[odq]{1,2}|(?:not |non-?|un)detect\w*")
+_NAMED = re.compile(r"(?P<name>(?i:pH)|[^\W\d_]+(?=[ :=]))[ :=]*(?P<rest>[<≤>≥~]? ?[-+−]?\d.*)")
+_FLAGGED = re.compile(r"(?P<amount>[<≤>≥]? ?(?P<size>-?\d+(?:[.,]\d+)?).*?)(?: (?P<flag>[A-Z]|[BDEHJU]{2}|J[+-]))?")
+# As the US EPA's: U for undetected at that limit, R for rejected, and the others for a value that is less sure.
+_FLAG = re.compile(r"[BDEHJU]{0,2}[+-]?|R")
 _FEWEST_WHOLE_AMOUNTS = 4
 _LARGEST_LABEL = 1e150
 _MOST_CODES = 10
@@ -59,6 +64,11 @@ class _Amount(NamedTuple):
     value: float
     side: int = 0
     unit: str = ""
+    is_flagged: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.side or self.unit or self.is_flagged)
 
 
 def read_target(table: Table, name: str, classes: bool | None = None, not_detected: Sequence[str] = ()) -> Target:
@@ -73,8 +83,8 @@ def read_target(table: Table, name: str, classes: bool | None = None, not_detect
     warnings: list[str] = []
     if cells.dtype.kind != "f":
         cells = np.where(labelled, cells.astype(object), np.array(None))
-        amounts = _amounts(cells[labelled], not_detected)
-        are_plain = all(amount is not None and not (amount.side or amount.unit) for amount in amounts.values())
+        amounts = _amounts(cells[labelled], not_detected, classes is False)
+        are_plain = all(amount is not None and amount.is_plain for amount in amounts.values())
         if (are_plain and not (classes and _has_gaps(amounts))) or (not classes and _are_amounts(amounts, classes)):
             cells = _values(table, name, cells, amounts, warnings)
             labelled = ~np.isnan(cells)
@@ -106,9 +116,10 @@ def unclear_amounts(table: Table) -> list[str]:
     return [str(name) for name, column in texts if _are_amounts(_amounts(column.dropna().to_numpy()[:1000]))]
 
 
-def _amounts(cells: Array, not_detected: Sequence[str] = ()) -> dict[str, _Amount | None]:
-    """What each different cell says; None for a word."""
+def _amounts(cells: Array, not_detected: Sequence[str] = (), surely: bool = False) -> dict[str, _Amount | None]:
+    """What each different cell says; None for a word. `surely` is for cells that are known to be amounts."""
     texts = {cell: _TIMES_TEN.sub("e", " ".join(str(cell).split())[:100]) for cell in pd.unique(cells)}
+    texts, flags = _without_flags(_with_name_as_unit(texts, len(cells), surely))
     matches = {cell: _AMOUNT.fullmatch(text) for cell, text in texts.items()}
     numbers = [match["number"] for match in matches.values() if match]
     dressed = Notation(evident_decimal(numbers) or ".")
@@ -123,11 +134,42 @@ def _amounts(cells: Array, not_detected: Sequence[str] = ()) -> dict[str, _Amoun
         value = (bare if number == cell else dressed).number(number)
         if value is None or match is None:
             return None if value is None else _Amount(value)
-        side = 0 if not match["side"] else -1 if match["side"] in "<≤" else 1
+        if (flag := flags.get(cell, "")) == "R":
+            return _Amount(np.nan)
+        side = -("U" in flag) if not match["side"] else -1 if match["side"] in "<≤" else 1
         unit = match["currency"] or match["unit"] or match["last_unit"] or ""
-        return _Amount(value, side, unit.strip("*† "))
+        return _Amount(value, side, unit.strip("*† "), bool(flag))
 
     return {cell: amount(str(cell), match) for cell, match in matches.items()}
+
+
+def _with_name_as_unit(texts: dict[str, str], n_cells: int, surely: bool) -> dict[str, str]:
+    """The texts with "pH 6.5" as "6.5 pH". Under another name, whole or repeated numbers are classes: "Plot 2"."""
+    matches = {cell: match for cell, text in texts.items() if (match := _NAMED.fullmatch(text))}
+    matches = {cell: match for cell, match in matches.items() if not _AMOUNT.fullmatch(match[0])}
+    names = {match["name"].casefold() for match in matches.values()}
+    are_many = len(matches) > min(n_cells / 2, _MOST_CODES)
+    are_measured = are_many and any(re.search(r"[.,]\d", match["rest"]) for match in matches.values())
+    is_named = len(names) == 1 and 2 * len(matches) > len(texts) and (surely or are_measured)
+    if not (is_named or names == {"ph"}):
+        return texts
+    return texts | {cell: f"{match['rest']} {match['name']}" for cell, match in matches.items()}
+
+
+def _without_flags(texts: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The texts without a lab's qualifiers, and those. A letter that all amounts have, or an unknown one, is a unit."""
+    numbers = {cell: match for cell, text in texts.items() if (match := _FLAGGED.fullmatch(text))}
+    flags = {cell: match["flag"] or "" for cell, match in numbers.items()}
+    if len(kinds := set(flags.values())) < 2 or not all(map(_FLAG.fullmatch, kinds)):
+        return texts, {}
+    bare = {flags[cell] for cell, match in numbers.items() if match["amount"].endswith(match["size"])}
+    if "" in kinds and bare and "" not in bare:  # "5 J" among "3 kJ".
+        return texts, {}
+    if kinds == {"U", ""}:  # The unit of enzymes too, where a limit of detection would lie below most amounts.
+        sizes = pd.Series({cell: float(match["size"].replace(",", ".")) for cell, match in numbers.items()})
+        if (medians := sizes.groupby(flags).median())["U"] > medians[""]:
+            return texts, {}
+    return texts | {cell: match["amount"] for cell, match in numbers.items()}, flags
 
 
 def _has_gaps(amounts: dict[str, _Amount | None]) -> bool:
@@ -141,16 +183,12 @@ def _are_amounts(amounts: dict[str, _Amount | None], classes: bool | None = None
     n_words = sum(amount is None for amount in amounts.values())
     if not exact or len(numbers) <= n_words:
         return False
-    units = {_unit_key(amount.unit) for amount in numbers}
+    units = {unit_key(amount.unit) for amount in numbers}
     if classes is False or len(exact) < len(numbers) or any(amount.value % 1 for amount in exact):
         return True
     if len(units - {""}) > 1 and all(len(unit) <= 1 for unit in units):
         return False
     return len({amount.value for amount in exact}) >= _FEWEST_WHOLE_AMOUNTS - (len(units) == 1 and not n_words)
-
-
-def _unit_key(unit: str) -> str:
-    return plain(unit).replace(" ", "").replace("μ", "u")
 
 
 def _values(table: Table, name: str, cells: Array, amounts: dict[str, _Amount | None], warnings: list[str]) -> Array:
@@ -161,14 +199,10 @@ def _values(table: Table, name: str, cells: Array, amounts: dict[str, _Amount | 
     values, sides = np.array([amount[:2] for amount in read if amount], dtype=float).T
     if not (np.isfinite(values) & (sides == 0)).any():
         raise ValueError(f"{table.place_of(name)}: it has no values")
-    units = {_unit_key(amount.unit): cell for cell, amount in amounts.items() if amount and amount.unit}
-    if len(units) > 1:
-        raise ValueError(
-            f"{table.place_of(name)}: it mixes units, as in {listed(units.values(), 3)}; convert them to one, "
-            "or add --classes if these are classes"
-        )
-    dressed = ((cell, amount) for cell, amount in amounts.items() if amount and not amount.side)
-    if example := next((pair for pair in dressed if pair[1].unit or re.search(r"[±(~≈*]|\+/?-", str(pair[0]))), None):
+    values *= _conversions([amount for amount in read if amount], cells, table.place_of(name), warnings)
+    dressed = ((str(cell), amount) for cell, amount in amounts.items() if amount and not amount.side)
+    marked = (pair for pair in dressed if not pair[1].is_plain or re.search(r"[±(~≈*]|\+/?-", pair[0]))
+    if example := next(marked, None):
         warnings.append(f"in {name!r}, took cells such as {example[0]!r} for amounts, such as {example[1].value:g}")
     gaps = np.isnan(values) & (sides == 0) & np.array([cell is not None and cell not in BLANKS for cell in cells])
     if gaps.any():
@@ -186,6 +220,24 @@ def _values(table: Table, name: str, cells: Array, amounts: dict[str, _Amount | 
             f"what the other labels suggest beyond that limit ({np.count_nonzero(sides):,} of the rows)"
         )
     return np.asarray(values)
+
+
+def _conversions(amounts: list[_Amount], cells: Array, place: str, warnings: list[str]) -> Array | float:
+    """What brings each amount to the commonest unit. Among several units, a bare number could be in any."""
+    units = Counter(amount.unit for amount in amounts if amount.unit)
+    if len(set(map(unit_key, units))) < 2:
+        return 1
+    usual = max(sorted(units), key=units.__getitem__)
+    factors = {unit: conversion(unit, usual) for unit in units}
+    factors[""] = 1 if all(factor is not None and np.isclose(factor, 1) for factor in factors.values()) else None
+    examples = {amount.unit: cell for amount, cell in zip(amounts, cells, strict=True) if not np.isnan(amount.value)}
+    if odd := [cell for unit, cell in examples.items() if factors[unit] is None]:
+        raise ValueError(
+            f"{place}: it mixes units, as in {listed([examples[usual], *odd], 3)}; convert them to one, "
+            "or add --classes if these are classes"
+        )
+    warnings.append(f"{place}: converted {listed(unit for unit in units if unit != usual)} to {usual!r}")
+    return np.array([factors[amount.unit] or 1 for amount in amounts])
 
 
 def _beyond_limits(values: Array, sides: Array) -> Array:

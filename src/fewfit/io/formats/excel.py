@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
-from fewfit.io.formats.excel_percents import percent_cells
+from fewfit.io.formats.excel_formatting import ods_merges, percent_cells
 from fewfit.io.layout.grid import Body, Cells, Grid, head_of, typed_cells
 from fewfit.io.layout.notation import spelt
 from fewfit.io.limits import check_archive, damage_named
@@ -20,7 +20,7 @@ def sheet_grids(path: Path, wanted: str | None) -> dict[str, Grid]:
         check_archive(path, trusted=False)
     with damage_named(path, "workbook"), CalamineWorkbook.from_path(path) as workbook:
         sheets = {
-            sheet.name: _rows(workbook, sheet.name)
+            sheet.name: _rows(workbook, sheet.name, path)
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet
             and (sheet.visible == SheetVisibleEnum.Visible or sheet.name == wanted)
@@ -33,13 +33,14 @@ def sheet_grids(path: Path, wanted: str | None) -> dict[str, Grid]:
     return {name: _sheet_grid(f"{path}, sheet {name!r}", rows) for name, rows in sheets.items() if rows}
 
 
-def _rows(workbook: CalamineWorkbook, name: str) -> list[list[Any]]:
+def _rows(workbook: CalamineWorkbook, name: str, path: Path) -> list[list[Any]]:
     """A sheet's cells. One that is merged downwards, as an id is over its replicates, counts for each of its rows."""
     try:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         merged = sheet.merged_cell_ranges or []
-    except MergedCellsNotSupported:  # As in .ods.
-        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    except MergedCellsNotSupported:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        merged = list(ods_merges(path, name)) if path.suffix.lower() == ".ods" else []
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     for (top, column), (bottom, right) in merged:
         if rows and column == right < len(rows[0]):

@@ -12,7 +12,16 @@ import numpy as np
 import pandas as pd
 
 from fewfit.io.ids import as_cell
-from fewfit.io.joining.links import NEARLY_ALL, Column, Doubt, Link, are_namesakes, links_between, possible_keys
+from fewfit.io.joining.links import (
+    NEARLY_ALL,
+    Column,
+    Doubt,
+    Link,
+    are_namesakes,
+    link_by_number,
+    links_between,
+    possible_keys,
+)
 from fewfit.io.joining.merging import merged
 from fewfit.io.layout.notation import is_date
 from fewfit.io.table import Table, listed, plain
@@ -38,6 +47,11 @@ def joined(
     keys = [link for link in keys if key is None or link.own.is_id] or keys
     if merges and not any(link.doubt < Doubt.COUNTER for link in keys):
         raise ValueError(next(iter(merges.values())))
+    warnings = list(labels.warnings)
+    if not keys and (numbered := link_by_number(ours[0], theirs[0])):
+        keys, row = [_refined(numbered, shared)], numbered.found.argmax()
+        twin = labels.ids[np.argmax(numbered.label_codes == numbered.codes[row])]
+        warnings.append(f"{labels.source}: took ids such as {twin!r} for {table.ids[row]!r} of {table.source}")
     if keys:
         most = max(link.n_samples for link in keys)
         link = min(
@@ -55,7 +69,6 @@ def joined(
         link = Link(rows, rows, np.arange(len(table.ids)), np.arange(len(table.ids)))
     else:
         raise ValueError(_mismatch(table, labels))
-    warnings = list(labels.warnings)
     if key is None or not link.own.is_id:
         warnings += _cross_checked(link, keys, shared, table, labels)
         if link.doubt == Doubt.COUNTER:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache, cached_property
 from itertools import product
+from os.path import commonprefix
 
 import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Indices, Mask
-from fewfit.io.ids import SPELLINGS, as_dates, without_replicate_mark
+from fewfit.io.ids import SPELLINGS, as_cell, as_dates, without_replicate_mark
 from fewfit.io.layout.names import id_rank, is_counter
 from fewfit.io.layout.notation import is_date, spelt
 from fewfit.io.table import Table, plain, text_array
@@ -167,6 +168,25 @@ def _link(own: Column, other: Column) -> Link | None:
     if other.is_numeric and not (is_declared and own.name) and not (link.used.all() or link.found.all()):
         return None
     return link if link.found.any() else None
+
+
+def link_by_number(own: Column, other: Column) -> Link | None:
+    """The link between ids such as "S001" and bare numbers, if either file's are all in the other.
+
+    Numbers that only count the rows are no evidence, unless they start at 1 and are headed as the samples' own.
+    """
+    bare, worded = (own, other) if own.is_numeric else (other, own)
+    prefix = re.sub(r"(?s)\d.*", "", commonprefix(worded.cells.tolist()))  # noqa: RUF071
+    if not (own.name and other.name and bare.is_numeric and prefix):
+        return None
+    if bare.counts_rows and (id_rank(bare.name) is None or as_cell(bare.cells[0]) == "0"):
+        return None
+    cut = replace(worded, cells=text_array(cell.removeprefix(prefix) for cell in worded.cells))
+    link = _link(own, cut) if own is bare else _link(cut, other)
+    if link is None or not (link.used.all() or link.found.all()):
+        return None
+    stems = None if link.stems is None else text_array(prefix + stem for stem in link.stems)
+    return replace(link, own=own, other=other, stems=stems)
 
 
 def _positions(cells: Array, names: Array) -> Indices:

@@ -36,12 +36,16 @@ def merged(table: Table, labels: Table, link: Link, warnings: list[str]) -> Tabl
         values = _one_row_each(values, link.label_codes[used], link.other.cells[used], labels.source, warnings)
         values = values.reindex(link.codes)
     names = link.own.cells if link.own.name and not table.id_column else table.ids
-    if not found.all():
-        warnings.append(f"{table.source}: no row in {labels.source} for {listed(pd.unique(names[~found]))}")
+    notes = [f"{listed(values.columns)} joined from {labels.source} by {link.title}"]
+    if not found.all():  # Few scans have labels as a rule. Only beside a label with no scan may one be misspelt.
+        unlabelled = f"no row in {labels.source} for {listed(pd.unique(names[~found]))}"
+        if used.all():
+            notes.append(unlabelled)
+        else:
+            warnings.append(f"{table.source}: {unlabelled}")
     if not used.all():
-        warnings.append(
-            f"{labels.source}: no sample in {table.source} for {listed(pd.unique(link.other.cells[~used]))}"
-        )
+        unknown = listed(pd.unique(link.other.cells[~used]))
+        warnings.append(f"{labels.source}: no sample in {table.source} for {unknown}")
 
     incoming = set(map(plain, values.columns))
     kept = table.columns[[name for name in table.columns if plain(name) not in incoming]]
@@ -54,7 +58,7 @@ def merged(table: Table, labels: Table, link: Link, warnings: list[str]) -> Tabl
         table = replace(table, ids=ids, id_column=link.own.name, columns=table.columns.drop(columns=link.own.name))
     elif not table.id_column and labels.id_column and not link.own.name:
         table = replace(table, ids=table.ids if link.other.name else labels.ids, id_column=labels.id_column)
-    return table.noted(f"{listed(values.columns)} joined from {labels.source} by {link.title}", warnings=warnings)
+    return table.noted(*notes, warnings=warnings)
 
 
 def _one_row_each(values: pd.DataFrame, codes: Indices, ids: Array, source: str, warnings: list[str]) -> pd.DataFrame:

@@ -43,7 +43,9 @@ def column_values(text: Array, numbers: Array, words: Mask, missing: Sequence[st
     # A few words among numbers are a fault or a code. The numbers are respelt, so that no reader needs the notation.
     n_amounts = np.count_nonzero(~np.isnan(numbers) | undetected(text, numbers)) + sum(map(is_amount, text[words][:99]))
     if n_amounts >= words.sum():
-        text[~words] = [spelt(value) for value in numbers[~words].tolist()]
+        has_units = any(re.search(r"\d ?[^\W\d_]", word) for word in text[words])  # Then a percent is one too.
+        signs = ["%" * (has_units and cell.endswith("%")) for cell in text[~words]]
+        text[~words] = [spelt(value) + sign for value, sign in zip(numbers[~words].tolist(), signs, strict=True)]
     blanks = BLANKS - {"NA"} if "NA" in text and _is_class(text) else BLANKS
     text[pd.Series(text, dtype=object).isin(blanks).to_numpy() | declared] = None
     return text

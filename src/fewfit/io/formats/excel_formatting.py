@@ -1,4 +1,4 @@
-"""Which cells of a workbook show their numbers as percents. The library that reads the values does not say."""
+"""What the library that reads a workbook's values does not say: its percents, and the merged cells of .ods."""
 
 import io
 import re
@@ -97,20 +97,33 @@ def _in_xls(path: Path, sheets: Sequence[str]) -> _Places:
 
 
 def _in_ods(archive: ZipFile, sheets: Sequence[str]) -> _Places:
+    for name, rows, columns, cell in _ods_cells(archive, sheets):
+        if cell.get(f"{_ODS_OFFICE}value-type") == "percentage":
+            yield from product([name], rows, columns)
+
+
+def ods_merges(path: Path, sheet: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The first and last row and column of each cell that is merged downwards."""
+    with ZipFile(path) as archive:
+        for _, rows, columns, cell in _ods_cells(archive, [sheet]):
+            height, width = (int(cell.get(f"{_ODS_TABLE}number-{side}-spanned", 1)) for side in ("rows", "columns"))
+            if height > 1:
+                yield (rows.start, columns.start), (rows.start + height - 1, columns.start + width - 1)
+
+
+def _ods_cells(archive: ZipFile, sheets: Sequence[str]) -> Iterator[tuple[str, range, range, ElementTree.Element]]:
+    """Each cell, with its sheet, rows and columns: equal ones that follow each other are written once."""
     name, row = "", 0
     with archive.open("content.xml") as part:
         for event, element in ElementTree.iterparse(part, ("start", "end")):
             if event == "start" and element.tag == f"{_ODS_TABLE}table":
                 name, row = element.get(f"{_ODS_TABLE}name", ""), 0
             elif event == "end" and element.tag == f"{_ODS_TABLE}table-row":
-                # Equal rows or cells that follow each other are written once.
                 rows = range(row, row + int(element.get(f"{_ODS_TABLE}number-rows-repeated", 1)))
-                row, column = rows.stop, 0
-                for cell in element:
+                row, columns = rows.stop, range(0)
+                for cell in element if name in sheets else ():
                     n_repeats = int(cell.get(f"{_ODS_TABLE}number-columns-repeated", 1))
-                    if name in sheets and cell.get(f"{_ODS_OFFICE}value-type") == "percentage":
-                        yield from product([name], rows, range(column, column + n_repeats))
-                    column += n_repeats
+                    yield name, rows, (columns := range(columns.stop, columns.stop + n_repeats)), cell
                 element.clear()
 
 
