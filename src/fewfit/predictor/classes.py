@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr, logsumexp, softmax
 
 from fewfit.arrays import Array, Matrix
 from fewfit.linalg.blocks import is_dask
@@ -43,9 +42,9 @@ class Posterior:
         noise = (np.square(evidence - level).sum(axis=1, keepdims=True) - np.square(best - level)) / n_others
         sharpnesses = self.sharpnesses[:, None, None]
         log_odds = sharpnesses * (evidence - level) + log_priors
-        fits = logsumexp(log_odds, axis=2, keepdims=True) - sharpnesses**2 * noise / 2
-        weights = softmax(self.trust * fits, axis=0)
-        return np.asarray((weights * softmax(log_odds, axis=2)).sum(axis=0))
+        chances = softmax(log_odds, axis=2)
+        totals = log_odds.max(axis=2, keepdims=True) - np.log(chances.max(axis=2, keepdims=True))
+        return np.asarray((softmax(self.trust * (totals - sharpnesses**2 * noise / 2), axis=0) * chances).sum(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +69,15 @@ class Probit:
     names: Array
 
     def probabilities(self, scores: Array) -> Array:
-        return np.asarray(softmax(log_ndtr(scores * [-1, 1] if len(self.names) == 2 else scores), axis=1))
+        from scipy.special import log_ndtr
+
+        return softmax(log_ndtr(scores * [-1, 1] if len(self.names) == 2 else scores), axis=1)
+
+
+def softmax(log_odds: Array, axis: int) -> Array:
+    """Probabilities from their logarithms, which are known up to a constant."""
+    odds = np.exp(log_odds - log_odds.max(axis=axis, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=axis, keepdims=True))
 
 
 def likeliest(names: Array, chances: Matrix) -> Matrix:

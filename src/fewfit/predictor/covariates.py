@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, softmax
 
 from fewfit.arrays import Array, Mask, Matrix
 from fewfit.linalg.blocks import dense
 from fewfit.linalg.matrix import is_frame
 from fewfit.predictor.cautions import Caution
-from fewfit.predictor.classes import likeliest
+from fewfit.predictor.classes import likeliest, softmax
 from fewfit.predictor.matching import LabelledTable
 from fewfit.predictor.predictor import Answers, Predictor
 from fewfit.spelling import spelling
@@ -149,7 +149,7 @@ class Adjusted:
         if self.classes is not None:
             values = softmax(self.weight * log_chances(found.values) + shifts, axis=1)
         else:
-            extra = ndtri((1 + coverage) / 2) ** 2 * self.variances(codes, design)[:, None, None]
+            extra = NormalDist().inv_cdf((1 + coverage) / 2) ** 2 * self.variances(codes, design)[:, None, None]
             reaches = np.sqrt(np.square(limits - found.values[..., None]) + extra) * [-1, 1]
             values = np.maximum(found.values + shifts, self.floor)
             limits = np.maximum((found.values + shifts)[..., None] + reaches, self.floor)

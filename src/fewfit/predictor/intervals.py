@@ -1,9 +1,9 @@
 """The two ways in which a predictor gets its intervals."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from scipy.special import stdtrit
 
 from fewfit.arrays import Array
 
@@ -16,6 +16,22 @@ def require_coverage(coverage: float) -> None:
         raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage}")
 
 
+@lru_cache
+def student_limit(freedom: int, coverage: float) -> float:
+    """The t for which Student's distribution holds `coverage` between -t and t.
+
+    SciPy's takes a quarter of a short command's time to import. With t = √freedom tan θ, the coverage is a finite
+    series in cos θ. It is concave, so Newton's steps from 0 never overshoot.
+    """
+    odd, angle, step = freedom % 2, 0.0, 1.0
+    powers = np.arange(odd, freedom, 2)
+    factors = np.cumprod(np.append((2 / np.pi) ** odd, (powers + 1) / (powers + 2)))
+    while step > 1e-12 * angle:
+        held = odd * angle * 2 / np.pi + np.sin(angle) * (factors[:-1] @ np.cos(angle) ** powers)
+        angle += (step := (coverage - held) / (freedom * factors[-1] * np.cos(angle) ** (freedom - 1)))
+    return float(np.sqrt(freedom) * np.tan(angle))
+
+
 @dataclass(frozen=True, eq=False)
 class Student:
     """Student's t, on the terms' own scale widened by `extra_variances`, of shape (n_targets,)."""
@@ -24,7 +40,7 @@ class Student:
     extra_variances: Array
 
     def quantile(self, coverage: float) -> float:
-        return float(stdtrit(self.freedom, (1 + coverage) / 2))
+        return student_limit(self.freedom, coverage)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,5 +65,5 @@ class ErrorSpread:
         if level <= 1:
             return float(np.quantile(self.quantiles, level, method="interpolated_inverted_cdf"))
         # Too few errors reach that far into the tail, so take it to be Student's.
-        student = stdtrit(self.n_groups - 1, (1 + coverage) / 2) * np.sqrt(np.mean(self.quantiles**2))
+        student = student_limit(self.n_groups - 1, coverage) * np.sqrt(np.mean(self.quantiles**2))
         return float(max(student, self.quantiles[-1]))

@@ -164,7 +164,10 @@ class Cut:
     starts: Indices
 
     def __call__(self, stack: Array) -> Array:
-        return np.asarray(stack.reshape(-1, stack.shape[2])[self.starts[:, None] + np.arange(self.width)])
+        features = stack.reshape(-1, stack.shape[2])
+        if len(self.starts) == 1:
+            return features[None, self.starts[0] : self.starts[0] + self.width]
+        return features.take(self.starts[:, None] + np.arange(self.width), axis=0)
 
     def pull_back(self, stack: Array, slopes: Array) -> Array:
         pulled = np.zeros(stack.shape)

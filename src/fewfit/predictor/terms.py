@@ -27,35 +27,42 @@ class Kernel:
     heights: Array
     levels: Array
 
-    def __call__(self, centred: Array, squares: Array) -> tuple[Array, Array]:
-        """From a centred stack and its (n_views, 1, n_rows) sums of squares, their like under this kernel.
+    def __call__(self, centred: Array, squares: Array) -> Array:
+        """(n_views, 2 n_samples, n_rows): each row's products with the training rows over `sizes`, and its bumps.
 
-        The first result, (n_views, n_samples, n_rows), is the products with the training rows, up to a constant.
+        It takes a centred stack and its (n_views, 1, n_rows) sums of squares. The bumps are 1 high.
         """
-        products = self.rows @ centred
-        bumps = self.bumps(products, squares)
-        squares = squares + (self.heights + self.levels.mean(axis=1, keepdims=True)) - 2 * bumps.mean(axis=1)[:, None]
-        products += bumps
-        products -= self.levels
-        return products, squares
+        rows, halves = self._in_sizes
+        both = np.empty((len(rows), 2 * rows.shape[1], centred.shape[2]))
+        products, bumps = both[:, : rows.shape[1]], both[:, rows.shape[1] :]
+        gaussian(np.matmul(rows, centred, out=products), halves, squares * (0.5 / self.sizes), bumps)
+        return both
+
+    def folded_into(self, weights: Array) -> tuple[Array, Array]:
+        """A matrix and offsets that apply (n_views, k, n_samples) weights to the rows' products under this kernel.
+
+        They take what a call returns, and give one more row: what the kernel adds to a row's sum of squares.
+        """
+        mean = np.full_like(self.levels.mT, -2 / self.levels.shape[1])
+        matrix = np.block([[self.sizes * weights, self.heights * weights], [0 * mean, self.heights * mean]])
+        return matrix, np.concatenate([-weights @ self.levels, self.heights - mean @ self.levels / 2], axis=1)
 
     def pull_back(self, centred: Array, slopes: Array) -> Array:
-        bends = slopes * self.bumps(self.rows @ centred, np.square(centred).sum(axis=1, keepdims=True)) / self.sizes
+        bumps = self(centred, np.square(centred).sum(axis=1, keepdims=True))[:, self.rows.shape[1] :]
+        bends = slopes * bumps * self.heights / self.sizes
         return np.asarray(self.rows.mT @ (slopes + bends) - centred * bends.sum(axis=1, keepdims=True))
 
-    def bumps(self, products: Array, squares: Array) -> Array:
-        return gaussian(products, np.vecdot(self.rows, self.rows)[..., None], squares, self.sizes, self.heights)
+    @cached_property
+    def _in_sizes(self) -> tuple[Array, Array]:
+        return self.rows / self.sizes, np.vecdot(self.rows, self.rows)[..., None] / (2 * self.sizes)
 
 
-def gaussian(products: Array, left_squares: Array, right_squares: Array, sizes: Array, heights: Array) -> Array:
-    """height exp(-|z - u|² / (2 size)), from the products z'u and the squared lengths of z and u."""
-    bumps: Array = products - right_squares / 2
-    bumps -= left_squares / 2
-    bumps /= sizes
+def gaussian(products: Array, left_halves: Array, right_halves: Array, out: Array) -> Array:
+    """exp(-|z - u|² / 2), from the products z'u and the halves of |z|² and |u|²."""
+    np.subtract(products, right_halves, out=out)
+    out -= left_halves
     # Rounding must not lift a bump, and underflow would slow the exponential a hundredfold.
-    np.exp(np.clip(bumps, -50, 0, out=bumps), out=bumps)
-    bumps *= heights
-    return bumps
+    return np.asarray(np.exp(out.clip(-50, 0, out=out), out=out))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,18 +103,18 @@ class Term:
         """Each view's predictions, of shape (n_views, n_outputs, n_rows), from the stack that `steps` make."""
         if self.kernel is None:
             return np.asarray(self.coefs.mT @ stack - self._at_centres)
-        return np.asarray(self.coefs.mT @ self._features(stack)[0])
+        return self._projected(stack)[0]
 
     def moments(self, stack: Array) -> tuple[Array, Array]:
         """`means`, and their variances."""
-        features, lengths = self._features(stack)
-        squares = self.axes.mT @ features
+        means, squares, lengths = self._projected(stack)
         squares *= squares
-        away = np.maximum(lengths - squares.sum(axis=1, keepdims=True), 0)
-        variances = self.variances.mT
-        return self.coefs.mT @ features, variances[..., :-2] @ squares + variances[..., -2:-1] * away + variances[
-            ..., -1:
-        ]
+        sums = self._summing @ squares
+        lengths -= sums[:, -1:]
+        variances = self.variances[:, -2, :, None] * np.maximum(lengths, 0, out=lengths)
+        variances += sums[:, :-1]
+        variances += self.variances[:, -1, :, None]
+        return means, variances
 
     def slopes(self, row: Array, weights: Array) -> Array:
         """The (n_features,) derivatives at one row of the sum of `means`, times (n_views, n_outputs) weights."""
@@ -121,10 +128,28 @@ class Term:
             slopes = step.pull_back(stacks.pop(), slopes)
         return np.asarray(slopes.ravel())
 
-    def _features(self, stack: Array) -> tuple[Array, Array]:
-        centred = stack - self.centres[..., None]
-        squares = np.einsum("vfr,vfr->vr", centred, centred)[:, None]
-        return (centred, squares) if self.kernel is None else self.kernel(centred, squares)
+    def _projected(self, stack: Array) -> tuple[Array, Array, Array]:
+        """The rows' means, their scores on the axes, and their squared lengths."""
+        centred, n_outputs = stack - self.centres[..., None], self.coefs.shape[2]
+        lengths = np.einsum("vfr,vfr->vr", centred, centred)[:, None]
+        matrix, offsets = self._projection
+        if self.kernel is None:
+            found = matrix @ centred
+            return found[:, :n_outputs], found[:, n_outputs:], lengths
+        found = matrix @ self.kernel(centred, lengths)
+        found += offsets
+        return found[:, :n_outputs], found[:, n_outputs:-1], lengths + found[:, -1:]
+
+    @cached_property
+    def _projection(self) -> tuple[Array, Array | float]:
+        weights = np.concatenate([self.coefs.mT, self.axes.mT], axis=1)
+        return (weights, 0.0) if self.kernel is None else self.kernel.folded_into(weights)
+
+    @cached_property
+    def _summing(self) -> Array:
+        """What makes of the squared scores each output's variance along the axes, and last their plain sum."""
+        along = self.variances[:, :-2].mT
+        return np.concatenate([along, np.ones_like(along[:, :1])], axis=1)
 
     @cached_property
     def _at_centres(self) -> Array:

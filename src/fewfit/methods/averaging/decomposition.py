@@ -145,7 +145,9 @@ def add_curvature(products: Array, squares: Array, curvature: float) -> tuple[Ar
     """
     n = products.shape[1]
     sizes = np.maximum(squares[:, :n].sum(axis=1) / (n - 1), 1e-300)[:, None, None]
-    bumps = gaussian(products, squares[:, :n, None], squares[:, None], sizes, curvature * sizes)
+    halves, bumps = squares[:, None] / (2 * sizes), products / sizes
+    bumps = gaussian(bumps, halves[..., :n].mT, halves, bumps)
+    bumps *= curvature * sizes
     levels = np.full((1, n), 1 / n) @ bumps
     offsets = levels - levels[..., :n].mean(axis=2, keepdims=True) / 2
     products += bumps
