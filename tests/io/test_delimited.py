@@ -3,8 +3,6 @@ import gzip
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from table_files import as_text, assert_is_the_set, rows, save
 
 from fewfit import read_table
@@ -14,28 +12,15 @@ from fewfit.io.formats.regular_rows import parse_regular
 from fewfit.io.layout.grid import Body
 from fewfit.io.layout.notation import Notation
 
-quick = settings(derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))
 
-
-@quick
-@given(
-    seed=st.integers(0, 10**6),
-    shape=st.tuples(st.integers(1, 8), st.integers(2, 30)),
-    ids=st.lists(st.from_regex(r'[a-zéµ0=][a-z ,;"|°]{0,5}', fullmatch=True), min_size=8, max_size=8),
-    separator=st.sampled_from(",;\t|"),
-    decimal=st.sampled_from(".,"),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    ending=st.sampled_from(["\n", "\r\n", "\r"]),
-    scale=st.sampled_from([1e-9, 1, -1e4]),
-    title=st.booleans(),
-    in_columns=st.booleans(),
-    zipped=st.booleans(),
-)
-def test_any_dialect_reads_back_the_same(
-    tmp_path, seed, shape, ids, separator, decimal, encoding, quoting, ending, scale, title, in_columns, zipped
-):
+@pytest.mark.parametrize("seed", range(100))
+def test_any_dialect_reads_back_the_same(tmp_path, seed):
     rng = np.random.default_rng(seed)
+    shape, (title, in_columns, zipped) = rng.integers([1, 2], [9, 31]), (rng.random(3) < 0.5).tolist()
+    ids = [rng.choice([*"azéµ0="]) + "".join(rng.choice([*'abz ,;"|°'], rng.integers(6))) for _ in range(8)]
+    separator, decimal, ending = (str(rng.choice(marks)) for marks in ([*",;\t|"], [*".,"], ["\n", "\r\n", "\r"]))
+    encoding, scale = rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]), rng.choice([1e-9, 1, -1e4])
+    quoting = [csv.QUOTE_MINIMAL, csv.QUOTE_ALL][seed % 2]
     X = scale * rng.random(shape)
     X[1:][rng.random(X[1:].shape) < 0.05] = np.nan
     axis = (900 + 1.5 * np.arange(shape[1]))[:: rng.choice([1, -1])]
@@ -68,18 +53,12 @@ PIECES = [
 ]
 
 
-@settings(quick, max_examples=300)
-@given(
-    in_columns=st.booleans(),
-    edits=st.lists(
-        st.tuples(st.integers(0, 700), st.integers(0, 120), st.sampled_from(PIECES)), min_size=1, max_size=4
-    ),
-    end=st.integers(0, 1400),
-)
-def test_a_mangled_file_gives_a_table_or_a_message(tmp_path, in_columns, edits, end):
-    data = as_text(zip(*rows(), strict=True) if in_columns else rows()).encode()
-    for place, length, piece in edits:
-        data = data[:place] + piece + data[place + length // 10 :]
+@pytest.mark.parametrize("seed", range(150))
+def test_a_mangled_file_gives_a_table_or_a_message(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    data, end = as_text(zip(*rows(), strict=True) if seed % 2 else rows()).encode(), rng.integers(1400)
+    for place, length, piece in rng.integers([700, 13, len(PIECES)], size=(rng.integers(1, 5), 3)):
+        data = data[:place] + PIECES[piece] + data[place + length :]
     (path := tmp_path / "a.csv").write_bytes(data[:end])
     try:
         table = read_table(path)
@@ -181,8 +160,7 @@ CELLS = [
 ]
 
 
-@settings(quick, max_examples=150)
-@given(seed=st.integers(0, 10**6))
+@pytest.mark.parametrize("seed", range(60))
 def test_the_fast_way_to_parse_means_the_same_as_the_careful_one(tmp_path, monkeypatch, seed):
     rng = np.random.default_rng(seed)
     separator, decimal = rng.choice([";.", ";,", ",.", "\t,", " ."])

@@ -95,6 +95,14 @@ def test_absorbance_and_transmittance_do_not_mix(tmp_path):
         read_table(tmp_path)
 
 
+def test_linked_subfolders_are_read_and_only_notes_are_passed_over(tmp_path):
+    for name in ("scans/license_7.csv", "scans/README.md", "elsewhere/b.csv"):
+        save(tmp_path / name, "".join(f"{1100 + 2 * point},{point % 7}.5\n" for point in range(30)))
+    (tmp_path / "scans/more").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "scans")
+    assert list(read_table(tmp_path / "scans").ids) == ["license_7", "more/b"]
+
+
 def test_a_folder_of_two_column_files(tmp_path):
     for row, x in enumerate(X.tolist()):
         points = list(zip(AXIS, x, strict=True))[:: (-1) ** row]

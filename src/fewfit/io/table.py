@@ -116,6 +116,11 @@ def numbered(count: int, start: int = 1, prefix: str = "") -> Array:
     return np.strings.add(prefix, numbers) if prefix else numbers
 
 
+def are_counted(names: Array | None, start: int = 1) -> bool:
+    """Whether names are absent, or only the numbers that a program gives to unnamed rows."""
+    return names is None or np.array_equal(names, numbered(len(names), start))
+
+
 def scan_ids(stem: str, count: int) -> Array:
     """Ids for the unnamed scans of one file."""
     return text_array([stem] if count == 1 else (f"{stem}:{number + 1}" for number in range(count)))

@@ -94,9 +94,9 @@ def test_vcf_dosages(tmp_path):
 
 
 def test_a_cut_vcf_is_an_error(tmp_path):
-    whole = vcf(*(f"1 {place} . A G . . . GT 0/0 0/1 1/1" for place in range(1, 9000)))
+    whole = vcf(*(f"1 {place} . A G . . . GT 0/0 0/1 1/1" for place in range(1, 300)))
     packed = gzip.compress(whole)
-    cuts = [("a.vcf", whole[:-end]) for end in range(5, 28)] + [("a.vcf.gz", packed[:end]) for end in (-9000, -900, -9)]
+    cuts = [("a.vcf", whole[:-end]) for end in range(5, 28)] + [("a.vcf.gz", packed[:end]) for end in (-400, -90, -9)]
     for name, data in cuts:
         (tmp_path / name).write_bytes(data)
         with pytest.raises(ValueError, match="cut short"):

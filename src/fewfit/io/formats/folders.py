@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Matrix
-from fewfit.io.formats.readers import IMAGES, Format, format_of, stem_of
+from fewfit.io.formats.readers import IMAGES, Format, files_in, format_of, stem_of
 from fewfit.io.layout.orientation import HEADING
 from fewfit.io.limits import check_cells
 from fewfit.io.matching import matched
@@ -30,13 +30,14 @@ _FEWEST_FEATURES = 20
 
 def read_folder(path: Path, options: Options) -> Table:
     """The kind of file that holds the most data, whatever its suffix. The others are named in a warning."""
-    kinds = {file: format_of(file) for file in files_in(path) if not (options.labels and file.samefile(options.labels))}
+    files = sorted(files_in(path), key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)))
+    kinds = {file: format_of(file) for file in files if not (options.labels and file.samefile(options.labels))}
     options = replace(options, features=None, id_column=None, stream=False)
     groups = defaultdict(list)
     for file, kind in kinds.items():
         if kind.holds not in ("images", "part"):
             groups[_suffix(file)].append(file)
-    tried = {suffix: _tried(files, kinds, options) for suffix, files in groups.items()}
+    tried = {suffix: _tried(group, kinds, options) for suffix, group in groups.items()}
     data = _data_files(groups, tried, kinds)
     # A folder of images may hold a few tables too, such as their labels.
     is_native = any(kinds[file].holds != "cells" for file in data)
@@ -49,13 +50,6 @@ def read_folder(path: Path, options: Options) -> Table:
     table = _stacked(path, dict(_tables(path, data, kinds, known, options)))
     others = [file.name for file in sorted(set(kinds) - set(data)) if kinds[file].holds != "part"]
     return table.noted(warnings=[f"{path}: skipped {listed(others)}, of another kind"] if others else [])
-
-
-def files_in(folder: Path) -> list[Path]:
-    """The files at any depth, but for hidden ones and notes, with 2 before 10."""
-    clutter = re.compile(r"\.|~\$|__macosx|thumbs\.db$|desktop\.ini$|readme|licen[cs]e", re.IGNORECASE)
-    files = [p for p in folder.rglob("*") if p.is_file() and not any(map(clutter.match, p.relative_to(folder).parts))]
-    return sorted(files, key=lambda file: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)), file))
 
 
 def _suffix(file: Path) -> str:

@@ -1,6 +1,5 @@
 """Reading a folder of images as a table of their features."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,13 +8,11 @@ import pandas as pd
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from fewfit.features.images import feature_names, featurizer_name, load_featurizer
-from fewfit.io.formats.readers import IMAGES
+from fewfit.io.formats.readers import IMAGES, files_in
 from fewfit.io.options import Options
 from fewfit.io.table import Table, listed, text_array
 from fewfit.progress import track
 
-SUFFIXES = IMAGES.suffixes
-_CLUTTER = {"__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini"}
 # Larger images are shrunk by a whole factor, to a shorter side of at least this many pixels.
 _SHORT_SIDE = 256
 _BATCH = 32
@@ -23,7 +20,7 @@ _BATCH = 32
 
 def is_image_folder(path: str | Path) -> bool:
     """Whether `path` is an image, or a folder with an image anywhere inside it."""
-    return any(file.suffix.lower() in SUFFIXES for file in _visible_files(Path(path)))
+    return any(file.suffix.lower() in IMAGES.suffixes for file in files_in(Path(path)))
 
 
 def read_image_files(path: Path, options: Options) -> Table:
@@ -47,8 +44,8 @@ def read_images(path: str | Path, featurizer: str | None = None) -> Table:
         "folder 1", "folder 2" and so on, since any level may be the class.
     """
     root = Path(path)
-    found = list(_visible_files(root))
-    files = [file for file in found if file.suffix.lower() in SUFFIXES]
+    found = list(files_in(root))
+    files = [file for file in found if file.suffix.lower() in IMAGES.suffixes]
     if not files:
         raise ValueError(f"{root}: there are no images here")
     name = featurizer_name(featurizer)
@@ -58,7 +55,7 @@ def read_images(path: str | Path, featurizer: str | None = None) -> Table:
         X = np.concatenate([featurize(list(pool.map(open_rgb, files[start : start + _BATCH]))) for start in starts])
 
     places = [file.relative_to(root if root.is_dir() else root.parent) for file in files]
-    others = [file.name for file in found if file.suffix.lower() not in SUFFIXES]
+    others = [file.name for file in found if file.suffix.lower() not in IMAGES.suffixes]
     return Table(
         X=X,
         ids=text_array(place.as_posix() for place in places),
@@ -94,15 +91,6 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     if not 0 <= values.min() <= values.max() <= white:
         raise ValueError(f"its values run from {values.min()} to {values.max()}, outside 0 to {white}")
     return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
-
-
-def _visible_files(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-    elif (folder := path.resolve()) not in above:
-        for entry in sorted(path.iterdir()):
-            if not entry.name.startswith(".") and entry.name not in _CLUTTER:
-                yield from _visible_files(entry, (*above, folder))
 
 
 def _folder_columns(places: list[Path]) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from fewfit.io.options import Options
 from fewfit.io.table import Table
 
 _SIGNATURE_BYTES = 4096
+_CLUTTER = r"(?is)(?:\.|~\$).*|__macosx|@eadir|thumbs\.db|desktop\.ini|readme.*|licen[cs]e(?:\..*)?"
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,16 @@ def format_of(path: Path) -> Format:
     signed = (kind for kind in FORMATS if kind.signature and re.match(kind.signature, start))
     named = (kind for kind in FORMATS if name.endswith(kind.suffixes) and re.match(kind.requires, start))
     return next(signed, None) or next(named, TEXT)
+
+
+def files_in(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The files at any depth, in order, but for hidden ones and notes. Links are followed, but not in circles."""
+    if path.is_file():
+        yield path
+    elif path.is_dir() and (folder := path.resolve()) not in above:
+        for entry in sorted(path.iterdir()):
+            if not re.fullmatch(_CLUTTER, entry.name):
+                yield from files_in(entry, (*above, folder))
 
 
 def header_beside(path: Path) -> Path | None:

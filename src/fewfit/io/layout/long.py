@@ -10,7 +10,7 @@ from fewfit.io.channels import channel_rank, choose_channel, split_channel
 from fewfit.io.choices import excluded
 from fewfit.io.layout.body import Layout
 from fewfit.io.layout.grid import EDGE, Cells, Findings
-from fewfit.io.layout.names import id_rank, is_axis_title, is_counter, is_feature_title, is_monotonic
+from fewfit.io.layout.names import id_rank, is_axis_title, is_counter, is_label_title, is_monotonic
 from fewfit.io.layout.orientation import HEADING
 from fewfit.io.layout.quantities import scan_columns
 from fewfit.io.limits import check_cells
@@ -38,7 +38,7 @@ def long_keys(layout: Layout, cells: Cells, options: Options) -> Keys | None:
     sizes = np.array([code.max() + 1 for code in codes])
     repeats, is_text = 3 * sizes <= 2 * len(cells.rows), 2 * cells.words.sum(axis=0) > len(cells.rows)
     is_target = excluded(names, [*options.targets, *options.ignore])
-    is_titled = [is_axis_title(name) or is_feature_title(name) for name in names]
+    is_titled = list(map(is_label_title, names))
     ranks = [-1 if plain(name) == plain(options.id_column or "\0") else id_rank(name) for name in names]
     numeric = np.flatnonzero(cells.numeric).tolist()
     # The last column of numbers is left to hold the values.

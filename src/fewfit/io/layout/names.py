@@ -58,6 +58,12 @@ def id_rank(name: str) -> int | None:
     return next((rank for rank, pattern in enumerate(_IDS) if pattern.fullmatch(spoken)), None)
 
 
+def surest_id(names: Sequence[str]) -> int | None:
+    """The position of the name that most surely heads the ids, if any does."""
+    ranks = {position: rank for position, name in enumerate(names) if (rank := id_rank(name)) is not None}
+    return min(ranks, key=ranks.__getitem__, default=None)
+
+
 def is_index(name: str) -> bool:
     return bool(_INDEX.fullmatch(words(name)))
 
@@ -88,9 +94,14 @@ def is_feature_title(name: str) -> bool:
     return bool(_FEATURE_TITLE.fullmatch(words(name)))
 
 
+def is_label_title(name: str) -> bool:
+    """Whether a name heads the features' labels, of either kind."""
+    return is_axis_title(name) or is_feature_title(name)
+
+
 def is_title(cell: str) -> bool:
     """Whether a cell is the kind of word that starts a header row."""
-    return id_rank(cell) is not None or is_axis_title(cell) or is_feature_title(cell)
+    return id_rank(cell) is not None or is_label_title(cell)
 
 
 def axis_values(names: Sequence[str], decimal: str = ".") -> Array:

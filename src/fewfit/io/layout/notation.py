@@ -156,4 +156,6 @@ def spelt(value: object) -> str:
     """A typed cell as text, with no `.0` after a whole number."""
     if isinstance(value, _FLOATS):
         return f"{value:.15g}" if value == value else ""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").strip()
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value).strip()

@@ -18,6 +18,7 @@ from fewfit.io.layout.names import (
     is_counter,
     is_feature_title,
     is_index,
+    is_label_title,
     is_monotonic,
     is_roughly_even,
     is_whole,
@@ -53,17 +54,13 @@ def label_column(layout: Layout) -> int:
 def _names_features(layout: Layout, column: int) -> bool:
     """Whether a column has a title such as "nm" or "gene", and values that differ as classes or doses would not."""
     labels = layout.sample[:, column]
-    return any(map(_is_label_title, layout.titles(column))) and 2 * len(set(labels)) > len(labels)
-
-
-def _is_label_title(name: str) -> bool:
-    return is_axis_title(name) or is_feature_title(name)
+    return any(map(is_label_title, layout.titles(column))) and 2 * len(set(labels)) > len(labels)
 
 
 def samples_in_columns(layout: Layout, targets: Sequence[str]) -> bool:
     """Decided by where the targets are named, then by where the wavelengths run, then by what the names look like."""
     column = label_column(layout)
-    title = next(filter(_is_label_title, layout.titles(column)), "".join(layout.names[column : column + 1]))
+    title = next(filter(is_label_title, layout.titles(column)), "".join(layout.names[column : column + 1]))
     headings = [layout.names[other] for other in beside(column, layout.body.width) if layout.names]
     labels = layout.sample[:, column].tolist()
     if excluded(layout.names, targets).any():

@@ -16,7 +16,7 @@ from fewfit.arrays import Array
 from fewfit.extras import require
 from fewfit.io.formats.arrays.eigenvector import dataset_table
 from fewfit.io.formats.arrays.matlab_hdf5 import hdf5_variables
-from fewfit.io.formats.arrays.variables import text_of
+from fewfit.io.layout.notation import spelt
 from fewfit.io.limits import check_cells, check_expansion, damage_named, most_bytes
 from fewfit.io.options import Options
 from fewfit.io.table import Table, listed
@@ -51,7 +51,7 @@ def _contents(path: Path) -> dict[str, Any]:
     with warnings.catch_warnings(action="ignore"):  # It names every such object "None", and warns of the repeats.
         found = {name: value for name, value in matlab.loadmat(file).items() if not name.startswith("__")}
     if isinstance(found.get("None"), matlab.MatlabOpaque):
-        found[text_of(found["None"][0][0])] = found["None"]
+        found[spelt(found["None"][0][0])] = found["None"]
         del found["None"]
     return found
 

@@ -17,14 +17,21 @@ import pandas as pd
 from fewfit.arrays import Array
 from fewfit.extras import require
 from fewfit.io.formats.arrays.r_objects import Part, parts_of
-from fewfit.io.formats.arrays.variables import MOST_TARGETS, feature_labels, features_variable, text_of, variables_table
+from fewfit.io.formats.arrays.variables import (
+    MOST_TARGETS,
+    feature_labels,
+    features_variable,
+    in_columns,
+    variables_table,
+)
 from fewfit.io.layout.grid import Body, Cells, Grid, typed_cells, typed_head
-from fewfit.io.layout.names import axis_values, id_rank, is_axis_title, is_roughly_even
+from fewfit.io.layout.names import axis_values, id_rank, is_axis_title, is_roughly_even, surest_id
+from fewfit.io.layout.notation import spelt
 from fewfit.io.layout.orientation import HEADING
 from fewfit.io.layout.tabulate import tabulate
 from fewfit.io.limits import check_cells, check_expansion, damage_named, most_bytes
 from fewfit.io.options import Options
-from fewfit.io.table import Table, listed, numbered, text_array
+from fewfit.io.table import Table, are_counted, listed, numbered, text_array
 
 _OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _ROW_NAMES = "row names"
@@ -107,40 +114,37 @@ def _matrix_table(part: Part, others: list[Part], source: str, options: Options)
     if _samples_in_columns(part, others, source) if options.transpose is None else options.transpose:
         X, names, notes = X.T, names[::-1], ["samples are in columns"]
 
-    labels = None if _are_counted(names[1]) else names[1]
+    labels = None if are_counted(names[1]) else names[1]
     axis = next((other for other in others if _is_axis(other) and other.shape[0] == X.shape[1] != len(X)), None)
     if axis is not None and (labels is None or not _are_wavelengths(labels)):
         labels, notes = axis.columns[0], [*notes, f"feature labels from {axis.name!r}"]
     features = numbered(X.shape[1], prefix="#") if labels is None else feature_labels(labels)
-    ids = numbered(len(X)) if names[0] is None else text_array(map(text_of, names[0]))
+    ids = numbered(len(X)) if names[0] is None else text_array(map(spelt, names[0]))
     return Table(
-        X, ids, features, source=source, id_column=None if _are_counted(names[0]) else _ROW_NAMES, notes=tuple(notes)
+        X, ids, features, source=source, id_column=None if are_counted(names[0]) else _ROW_NAMES, notes=tuple(notes)
     ), names[0]
 
 
 def _samples_in_columns(part: Part, others: list[Part], source: str) -> bool:
-    """Decided by what holds the matrix, then by where its wavelengths run, what describes it, and its names."""
-    n_rows, n_columns = part.shape
+    """Decided by what holds the matrix, then as for any named array, and last by its names, as for a table."""
     if part.is_column or _ASSAY.fullmatch(part.name):
         return not part.is_column
-    axes = {other.shape[0] for other in others if _is_axis(other)}
-    down, across = (
-        length in axes or (names is not None and _are_wavelengths(names))
-        for length, names in ((n_rows, part.row_names), (n_columns, part.column_names))
-    )
-    if down or across:
-        return not across
+    axes = [other.shape[0] for other in others if _is_axis(other)]
+    axes += [
+        len(names) for names in (part.row_names, part.column_names) if names is not None and _are_wavelengths(names)
+    ]
     # Labels are numbers or classes. Text that never repeats may as well be the names of genes.
-    labelled = {
+    labelled = (
         other.shape[0]
         for other in others
         if other.shape[1] <= MOST_TARGETS
+        and other.shape[0] > 1
         and any(column.dtype == float or 2 * len(set(column)) <= len(column) for column in other.columns)
-    }
-    if (n_rows in labelled) != (n_columns in labelled) or n_columns == 1:
-        return n_rows not in labelled
+    )
+    if (found := in_columns(part.shape, axes, labelled)) is not None:
+        return found
     if part.row_names is None or part.column_names is None:
-        return False
+        return part.shape[1] == 1  # A lone vector is one scan.
     rows, columns = (slice(most) for most in _CORNER)
     values = np.asarray(part.values)[rows, columns]
     corner = Part(part.name, part.title, values, part.row_names[rows], part.column_names[columns])
@@ -155,12 +159,8 @@ def _is_axis(part: Part) -> bool:
 
 def _are_wavelengths(names: Array) -> bool:
     """Doses are evenly spaced too, but are few or small. Serial numbers rise by one."""
-    values = axis_values([text_of(name) for name in names[:100]])
+    values = axis_values([spelt(name) for name in names[:100]])
     return len(values) >= 10 and is_roughly_even(values) and values.min() > 100 and abs(values[1] - values[0]) != 1
-
-
-def _are_counted(names: Array | None) -> bool:
-    return names is None or np.array_equal(names, numbered(len(names)))
 
 
 def _column_names(part: Part) -> list[str]:
@@ -187,12 +187,11 @@ def _with_columns(table: Table, sample_names: Array | None, others: list[Part], 
     counts = Counter([*table.columns, *(name for _, name, _ in found)])
     added = {name if counts[name] == 1 else f"{owner}.{name}": values for owner, name, values in found}
 
-    ranks = {name: rank for name in added if (rank := id_rank(name)) is not None}
     # R keeps the numbers of the rows as their names when a table is cut or sorted.
     is_numbered = table.id_column is None or (table.id_column == _ROW_NAMES and all(map(str.isdigit, table.ids)))
-    if ranks and is_numbered:
-        name = min(ranks, key=ranks.__getitem__)
-        ids = text_array(text_of(cell) or f"row {row}" for row, cell in enumerate(added.pop(name), 1))
+    if is_numbered and (surest := surest_id(list(added))) is not None:
+        name = list(added)[surest]
+        ids = text_array(spelt(cell) or f"row {row}" for row, cell in enumerate(added.pop(name), 1))
         table = replace(table, ids=ids, id_column=name)
     warning = f"{table.source}: skipped {listed(unmatched)}, whose row names are not those of {chosen.name!r}"
     columns = pd.concat([table.columns, pd.DataFrame(added)], axis=1)
@@ -205,7 +204,7 @@ def _rows_for(names: Array | None, n_samples: int, part: Part, is_own_frame: boo
         index = pd.Index(part.row_names)
         if index.is_unique and ((rows := index.get_indexer(names)) >= 0).any():
             return np.asarray(rows)
-        if not (_are_counted(names) or _are_counted(part.row_names) or np.array_equal(names, part.row_names)):
+        if not (are_counted(names) or are_counted(part.row_names) or np.array_equal(names, part.row_names)):
             return None
     return np.arange(n_samples) if part.shape[0] == n_samples else None
 

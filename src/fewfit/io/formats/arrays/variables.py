@@ -13,12 +13,12 @@ from fewfit.io.formats.arrays.stored import in_boxes, pixels, stored
 from fewfit.io.layout.names import (
     axis_labels,
     axis_values,
-    id_rank,
     is_axis_title,
     is_counter,
     is_even,
-    is_feature_title,
+    is_label_title,
     is_roughly_even,
+    surest_id,
 )
 from fewfit.io.layout.notation import spelt
 from fewfit.io.options import Options
@@ -42,7 +42,9 @@ def variables_table(variables: Mapping[str, Matrix], path: Path, options: Option
         if other != name and value.ndim in (1, 2) and (value.ndim == 1 or min(value.shape) <= MOST_TARGETS)
     }
     vectors = {other: value.ravel() for other, value in beside.items() if value.size == max(value.shape)}
-    if _samples_in_columns(X.shape, beside, vectors) if options.transpose is None else options.transpose:
+    axes = (len(vector) for other, vector in vectors.items() if is_label_title(_leaf(other)))
+    targets = (length for other, value in beside.items() if _is_target(other) for length in value.shape)
+    if in_columns(X.shape, axes, targets) if options.transpose is None else options.transpose:
         X, notes = (X if isinstance(X, np.ndarray) else stored(X)).T, [*notes, "samples are in columns"]
     if type(X) is np.ndarray:
         X = X.astype(float, copy=False)
@@ -57,13 +59,12 @@ def variables_table(variables: Mapping[str, Matrix], path: Path, options: Option
         notes.append(f"feature labels from {label!r}")
 
     columns = dict(pair for other, value in beside.items() for pair in _columns(other, value, n_samples, vectors))
-    ranks = {other: id_rank(_leaf(other)) for other in columns}
-    id_column = min((other for other in columns if ranks[other] is not None), key=lambda c: ranks[c] or 0, default=None)
-    id_column = id_column or ("groups" if "groups" in columns else None)
-    ids = numbered(n_samples) if id_column is None else text_array(map(text_of, columns.pop(id_column)))
+    surest = surest_id(list(map(_leaf, columns)))
+    id_column = list(columns)[surest] if surest is not None else "groups" if "groups" in columns else None
+    ids = numbered(n_samples) if id_column is None else text_array(map(spelt, columns.pop(id_column)))
     frame = pd.DataFrame(
         {
-            other: value.astype(float) if value.dtype.kind in "fiub" else [text_of(cell) or None for cell in value]
+            other: value.astype(float) if value.dtype.kind in "fiub" else [spelt(cell) or None for cell in value]
             for other, value in columns.items()
         }
     )
@@ -74,7 +75,7 @@ def feature_labels(names: Iterable[object]) -> Array:
     """Names as text, or as plain numbers if they are all wavelengths."""
     if isinstance(names, np.ndarray) and names.dtype.kind in "fiu" and np.isfinite(names).all():
         return text_array(axis_labels(names))
-    labels = list(map(text_of, names))
+    labels = list(map(spelt, names))
     is_axis = not any(np.isnan(axis := axis_values(part)).any() for part in (labels[:20], labels))
     return text_array(axis_labels(axis) if is_axis else labels)
 
@@ -117,10 +118,6 @@ def _leaf(name: str) -> str:
     return name.rpartition(".")[2]
 
 
-def text_of(value: object) -> str:
-    return value.decode(errors="replace").strip() if isinstance(value, bytes) else spelt(value)
-
-
 def features_variable(variables: Mapping[str, Matrix], wanted: str | None, source: str) -> str:
     """The name of the variable that holds the features: the one `wanted`, or named so, or by far the largest."""
     sizes = {name: v.size for name, v in variables.items() if v.dtype.kind in "fiub" and v.ndim in (1, 2, 3) and v.size}
@@ -147,19 +144,22 @@ def features_variable(variables: Mapping[str, Matrix], wanted: str | None, sourc
 
 def _labels(name: str, vector: Array, X: Matrix) -> bool:
     """Whether a vector as long as X is wide gives the labels of its features."""
-    if is_axis_title(_leaf(name)) or is_feature_title(_leaf(name)):
+    if is_label_title(_leaf(name)):
         return True
     if X.shape[0] == X.shape[1]:
         return False
     return vector.dtype.kind not in "fiub" or (is_roughly_even(vector.astype(float)) and not is_counter(vector))
 
 
-def _samples_in_columns(shape: tuple[int, ...], beside: dict[str, Array], vectors: dict[str, Array]) -> bool:
-    axes = {name: len(v) for name, v in vectors.items() if is_axis_title(_leaf(name)) or is_feature_title(_leaf(name))}
-    if shape[1] in axes.values() or shape[0] in axes.values():
-        return shape[1] not in axes.values()
-    targets = [value.shape for name, value in beside.items() if _is_target(name)]
-    return any(shape[1] in lengths and shape[0] not in lengths for lengths in targets)
+def in_columns(shape: tuple[int, ...], of_features: Iterable[int], of_samples: Iterable[int]) -> bool | None:
+    """Whether a matrix has its samples in columns, from the lengths of what labels its features, or else its samples.
+
+    None where those leave it open.
+    """
+    n_rows, n_columns = shape
+    if (lengths := set(of_features)) & {n_rows, n_columns}:
+        return n_columns not in lengths
+    return None if (n_rows in (lengths := set(of_samples))) == (n_columns in lengths) else n_columns in lengths
 
 
 def _columns(name: str, value: Array, n_samples: int, vectors: dict[str, Array]) -> Iterator[tuple[str, Array]]:
@@ -174,4 +174,4 @@ def _columns(name: str, value: Array, n_samples: int, vectors: dict[str, Array])
         is_named = name.lower() == "y" and len(vectors.get("targets", [])) == 1
         fitting = [vectors["targets"] if is_named else np.array([name])]
     for index in range(matrix.shape[1] if matrix.shape[1] <= MOST_TARGETS else 0):
-        yield text_of(fitting[0][index]) if len(fitting) == 1 else f"{name}[:,{index}]", matrix[:, index]
+        yield spelt(fitting[0][index]) if len(fitting) == 1 else f"{name}[:,{index}]", matrix[:, index]

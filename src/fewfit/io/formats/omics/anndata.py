@@ -15,10 +15,11 @@ from fewfit.arrays import Array, Matrix
 from fewfit.extras import require
 from fewfit.io.channels import choose_channel
 from fewfit.io.formats.arrays.stored import Stored, in_boxes, stored
-from fewfit.io.formats.arrays.variables import feature_labels, text_of
+from fewfit.io.formats.arrays.variables import feature_labels
+from fewfit.io.layout.notation import spelt
 from fewfit.io.limits import damage_named
 from fewfit.io.options import Options
-from fewfit.io.table import Table, listed, numbered, text_array
+from fewfit.io.table import Table, are_counted, listed, numbered, text_array
 
 
 def read_h5ad(path: Path, options: Options) -> Table:
@@ -77,16 +78,12 @@ def _table(X: Matrix, ids: Any, labels: Any, obs: Mapping[str, Any], source: str
     if X.shape != (len(ids), len(features)) or 0 in X.shape:
         raise ValueError(f"{source}: its matrix is {X.shape}, for {len(ids)} observations of {len(features)} variables")
     # AnnData counts the rows and columns from 0 where it was given no names for them.
-    names = text_array(map(text_of, ids))
-    is_named = not _are_counted(names)
-    features = numbered(len(features), prefix="#") if _are_counted(features) else features
+    names = text_array(map(spelt, ids))
+    is_named = not are_counted(names, 0)
+    features = numbered(len(features), prefix="#") if are_counted(features, 0) else features
     columns = pd.DataFrame({str(name): _plain(values) for name, values in obs.items()})
     ids = names if is_named else numbered(len(names))
     return Table(X, ids, features, columns, source, "obs_names" if is_named else None, (f"AnnData, {note}",))
-
-
-def _are_counted(names: Array) -> bool:
-    return all(name == str(number) for number, name in enumerate(names))
 
 
 def _plain(values: Any) -> Array:
@@ -98,7 +95,7 @@ def _plain(values: Any) -> Array:
 
 
 def _sparse_format(node: Any) -> str | None:
-    kind = text_of(node.attrs.get("h5sparse_format", node.attrs.get("encoding-type", "")))[:3]
+    kind = spelt(node.attrs.get("h5sparse_format", node.attrs.get("encoding-type", "")))[:3]
     return kind if kind in ("csr", "csc") else None
 
 
@@ -134,7 +131,7 @@ def _compressed_rows(node: Any, n_rows: int, n_columns: int) -> Stored:
 
 def _index(frame: Any) -> Any:
     if hasattr(frame, "keys"):
-        return _column(frame[text_of(frame.attrs["_index"])])
+        return _column(frame[spelt(frame.attrs["_index"])])
     return frame[...][frame.dtype.names[0]]
 
 
@@ -145,7 +142,7 @@ def _columns(frame: Any, uns: Any) -> Iterator[tuple[str, Any]]:
             key = f"{name}_categories"
             yield name, _categorical(records[name], uns[key][...]) if key in uns else records[name]
         return
-    for name in map(text_of, frame.attrs["column-order"]):
+    for name in map(spelt, frame.attrs["column-order"]):
         key = f"__categories/{name}"
         yield name, _categorical(frame[name][...], frame[key][...]) if key in frame else _column(frame[name])
 
@@ -161,4 +158,4 @@ def _column(node: Any) -> Any:
 
 
 def _categorical(codes: Array, categories: Array) -> Array:
-    return np.array([*(text_of(name) or None for name in categories), None], dtype=object).take(codes)
+    return np.array([*(spelt(name) or None for name in categories), None], dtype=object).take(codes)
