@@ -191,3 +191,9 @@ def test_a_model_without_its_memory_only_predicts(old, data):
     assert old.memory_ is not None
     with pytest.raises(ValueError, match="Fit it again"):
         bare.update(data[0][40:42], data[1][40:42])
+
+
+def test_rounding_in_the_new_scans_does_not_move_the_updated_model(old, data):
+    X, y = moved(data[0][40:]), data[1][40:]
+    first, *others = (old.update(X[:5] * (1 + change), y[:5]).predict(X[5:]) for change in (0, 1e-12, 1e-10))
+    np.testing.assert_allclose(others, [first, first], atol=1e-6)

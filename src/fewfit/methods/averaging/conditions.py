@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewfit.arrays import Array, Indices, Matrix
-from fewfit.linalg.axes import Axes, axes_of_stack
+from fewfit.linalg.axes import Axes, axes_of_gram, axes_of_scatter
 from fewfit.methods.averaging.decomposition import Decomposed, decompose
 from fewfit.methods.averaging.views import Views
 from fewfit.predictor.steps import run_chains
@@ -47,9 +47,21 @@ def _with_intercepts(found: Decomposed, stack: Array, members: Array, Y: Array) 
     sizes = np.maximum(found.axes.values.sum(axis=1) / (len(Y) - 1), 1e-300)[:, None, None]
     indicators = np.sqrt(INTERCEPT * sizes) * (members - members.mean(axis=0))
     features = np.concatenate([found.scores(), indicators], axis=2)
-    values, vectors, overlaps, _ = axes_of_stack(features.mT, Y)
-    on_rows = features @ vectors / np.where(values > 0, values, 1)[:, None]
+    axes = _on_rows(features, Y)._replace(centres=centres)
     levels = INTERCEPT * sizes * (members @ members.mean(axis=0))[:, None]
     kernel = found.kernel or Kernel(np.ascontiguousarray(stack.mT), sizes, 0 * sizes, 0 * levels)
     kernel = replace(kernel, levels=kernel.levels + levels)
-    return Decomposed(found.views, Axes(values, on_rows, overlaps, centres), True, stack, kernel)
+    return Decomposed(found.views, axes, True, stack, kernel)
+
+
+def _on_rows(features: Array, Y: Array) -> Axes:
+    """The axes of centred (n_views, n_rows, k) features, as weights on the rows.
+
+    They are found as such. Mapped there from the features, the faint ones would take up errors from the strong.
+    """
+    if features.shape[2] >= len(Y) - 1:
+        return axes_of_gram(features @ features.mT, Y)
+    basis, small = np.linalg.qr(features)
+    values, vectors, overlaps, centres = axes_of_scatter(small @ small.mT, basis.mT @ Y, np.zeros(0))
+    lengths = np.sqrt(values)[:, None]
+    return Axes(values, basis @ vectors / np.where(lengths > 0, lengths, 1), lengths.mT * overlaps, centres)
