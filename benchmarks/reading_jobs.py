@@ -4,6 +4,7 @@ import csv
 import logging
 import sys
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -65,7 +66,7 @@ def text_jobs(folder):
             "pandas, types stated": lambda read=pandas, types=types: read(dtype=types),
             "pandas, low_memory off": lambda read=pandas: read(low_memory=False),
         }
-        yield job(f"CSV, {kind}", table, path, "", peers)
+        yield replace(job(f"CSV, {kind}", table, path, "pandas", pandas), peers=peers)
 
 
 def table_jobs(folder, n, d):
@@ -224,9 +225,12 @@ def job(name, X, path, peer, read):
         X = fewfit.read_table(path).X
         return np.array(X) if isinstance(X, np.memmap) else np.asarray(X)
 
-    peers = read if isinstance(read, dict) else {peer: read}
     return Job(
-        f"{name}, {X.shape[0]:,} x {X.shape[1]:,}", ours, peers, WANTED, lambda X: np.nan_to_num(np.asarray(X, float))
+        f"{name}, {X.shape[0]:,} x {X.shape[1]:,}",
+        ours,
+        {peer: read},
+        WANTED,
+        lambda X: np.nan_to_num(np.asarray(X, float)),
     )
 
 

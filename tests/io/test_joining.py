@@ -172,6 +172,11 @@ def test_ids_are_joined_to_their_bare_numbers(tmp_path, pattern, numbers):
         assert "took ids such as" in table.warnings[0]
 
 
+def test_a_control_among_the_scans_is_not_given_the_label_of_its_number(tmp_path):
+    table = paired(tmp_path, {"id": [*NAMES[:-1], "QC-1"]}, {"Sample": COUNTER}, range(N - 1))
+    np.testing.assert_array_equal(table["fat"], [*AMOUNTS[:-1], np.nan])
+
+
 @pytest.mark.parametrize(
     ("scans", "assays"),
     [

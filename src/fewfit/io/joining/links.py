@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache, cached_property
 from itertools import product
-from os.path import commonprefix
 
 import numpy as np
 import pandas as pd
@@ -176,8 +175,8 @@ def link_by_number(own: Column, other: Column) -> Link | None:
     Numbers that only count the rows are no evidence, unless they start at 1 and are headed as the samples' own.
     """
     bare, worded = (own, other) if own.is_numeric else (other, own)
-    prefix = re.sub(r"(?s)\d.*", "", commonprefix(worded.cells.tolist()))  # noqa: RUF071
-    if not (own.name and other.name and bare.is_numeric and prefix):
+    prefix, count = Counter(re.sub(r"(?s)\d.*", "", cell) for cell in worded.cells).most_common(1)[0]
+    if not (own.name and other.name and bare.is_numeric and prefix) or count < NEARLY_ALL * len(worded.cells):
         return None
     if bare.counts_rows and (id_rank(bare.name) is None or as_cell(bare.cells[0]) == "0"):
         return None
