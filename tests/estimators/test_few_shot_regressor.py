@@ -239,3 +239,9 @@ def test_slopes_are_the_derivatives_with_the_weights_held(rng, make):
     assert_close(model.explain().slopes, expected, 1e-4)
     assert_close(model.explain().effects, expected * X.std(axis=0), 1e-4)
     assert np.corrcoef(expected, model.predict(mean + steps) - model.predict(mean - steps))[0, 1] > 0.9
+
+
+def test_tall_and_very_sparse_rows_give_the_model_of_their_dense_form(rng):
+    X = sparse.random_array((400, 60), density=0.02, random_state=rng, format="csr")
+    y, new = X @ rng.normal(size=60) + 0.01 * rng.normal(size=400), X[:20].toarray()
+    assert_close(intervals(X, y, new), intervals(X.toarray(), y, new), 1e-6)

@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 
 import fewfit
+from fewfit.estimators.pipelines import compile_model
 from fewfit.io.bundled import tecator
 from fewfit.predictor.calibration import Calibration
 from fewfit.predictor.intervals import ErrorSpread
@@ -71,3 +73,9 @@ def test_a_missing_code_in_a_scan_is_a_gap_as_it_is_for_the_command(calibration,
     np.testing.assert_allclose(expected.predictions, default.predict(MEAT.X), atol=0.5)
     with pytest.raises(ValueError, match="missing value in row 7"):
         calibration.predict(X)
+
+
+def test_a_pipeline_that_starts_with_corrected_components_compiles_to_the_same_predictions(rng):
+    X = rng.normal(size=(25, 3)) @ rng.normal(size=(3, 80)) + rng.normal(size=(25, 80))
+    pipeline = make_pipeline(fewfit.CorrectedPCA(3), fewfit.LeastSquares()).fit(X[:15], X[:15, :9].sum(axis=1))
+    np.testing.assert_allclose(compile_model(pipeline).predict(X)[:, 0], pipeline.predict(X))

@@ -89,7 +89,7 @@ def test_gaps_are_filled_within_each_fold(rng):
 
 
 def test_sparse_rows_are_answered_as_by_a_refit(rng):
-    X = sparse.random_array((12, 400), density=0.02, rng=rng, format="csr")
+    X = sparse.random_array((12, 400), density=0.02, random_state=rng, format="csr")
     assert assert_as_refits(FewShotRegressor(), X, rng.normal(size=12))
 
 

@@ -4,6 +4,7 @@ BLAS cannot share out the copying and centring of a block, and shares a thin pro
 whole blocks, with BLAS held to one thread meanwhile. There are as many of ours as BLAS was allowed.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -54,8 +55,13 @@ def share_out(work: Callable[[Sequence[Item]], Result], items: Sequence[Item], m
         return [work(first), *others]
 
 
-@cache
 def _blas(only_scipy: bool) -> Any:
+    return _libraries(only_scipy, "scipy.linalg" in sys.modules)
+
+
+@cache
+def _libraries(only_scipy: bool, scipy_is_loaded: bool) -> Any:
+    """The search is slow, so it is repeated only once SciPy has brought its own BLAS."""
     found = ThreadpoolController().select(user_api="blas")
     paths = [library.filepath for library in found.lib_controllers]
     return found.select(filepath=[path for path in paths if "scipy" in Path(path).parent.name]) if only_scipy else found

@@ -88,7 +88,8 @@ class Distances:
         design /= np.maximum(np.abs(design).max(axis=0), 1e-300)
         rest = X - design @ (np.linalg.pinv(design, 1e-10) @ X)
         sizes, rounding = np.vecdot(rest, rest), 1e-12 * np.vecdot(X, X).mean() + 1e-300
-        distances: Array = np.maximum(sizes[self._probes, None] + sizes - 2 * rest[self._probes] @ rest.T, rounding)
+        products = (rest if len(self._probes) == len(rest) else rest[self._probes]) @ rest.T
+        distances: Array = np.maximum(sizes[self._probes, None] + sizes - 2 * products, rounding)
         distances[np.arange(len(self._probes)), self._probes] = np.inf
         return distances
 

@@ -79,12 +79,14 @@ def candidates_on(
         could_hide = k == 1 and evident == 0
         odds.append(np.array([EVIDENT_ODDS if k == evident else HIDDEN_ODDS if could_hide else FACTOR_ODDS]))
         centres.append(FACTOR_PENALTY)
-        expansions.append(np.pad(expansion(axes.values[0], k, m, d), (0, len(expansions[0]) - k)))
+        expansions.append(np.zeros(len(expansions[0])))
+        expansions[-1][:k] = expansion(axes.values[0], k, m, d)
     means = axes.values.sum(axis=1) / m
     powers, penalty_priors = _penalty_grid(tuple(centres), spread)
     penalties, factors = np.where(means > 0, means, 1)[:, None] * powers, np.repeat(expansions, len(PENALTY_POWERS), 0)
     gains = (factors > 0) / (axes.values[:, None] + penalties[..., None])
-    misfits = np.maximum(totals - gains @ axes.overlaps**2, _SMALLEST_MISFIT * totals)
+    explained = gains @ axes.overlaps**2
+    misfits = np.maximum(np.subtract(totals, explained, out=explained), _SMALLEST_MISFIT * totals, out=explained)
     return Candidates(axes.values, axes.overlaps, np.array(odds).T, penalty_priors, penalties, factors, gains, misfits)
 
 
@@ -124,12 +126,15 @@ def weigh(stacks: Sequence[Candidates], m: int, units: Array, classes: bool) -> 
         misfits, repeats = (
             (stack.misfits.sum(axis=-1, keepdims=True), units.size - 1) if classes else (stack.misfits, 1)
         )
-        logs = (-0.5 * repeats * (complexity + m * np.log(misfits))).reshape(*stack.odds.shape, len(PENALTY_POWERS), -1)
-        parts.append((logs + stack.penalty_priors[..., None]).reshape(-1, *logs.shape[2:]))
+        logs = np.log(misfits)
+        logs *= -0.5 * repeats * m
+        logs += stack.penalty_priors.reshape(-1, 1) - 0.5 * repeats * complexity
+        parts.append(logs.reshape(stack.odds.size, len(PENALTY_POWERS), -1))
         models.append(stack.odds.ravel())
     logs, odds = np.concatenate(parts), np.concatenate(models)[:, None]
-    tops = logs.max(axis=1, keepdims=True)
-    shares = np.exp(logs - tops)
+    logs -= (tops := logs.max(axis=1, keepdims=True))
+    # Underflow would slow the exponential a hundredfold.
+    shares = np.exp(np.maximum(logs, -100, out=logs), out=logs)
     sums = shares.sum(axis=1, keepdims=True)
     evidence = (tops + np.log(sums))[:, 0] - m / 2 * np.log(units.ravel())
 
@@ -138,7 +143,7 @@ def weigh(stacks: Sequence[Candidates], m: int, units: Array, classes: bool) -> 
     weights = np.exp(posterior - posterior.max(axis=(0, 1)))
     weights[weights < NEGLIGIBLE] = 0
     weights *= _thinning(weights.sum(axis=1))[:, None]
-    weights = shares / sums * (weights / weights.sum(axis=(0, 1))).reshape(len(odds), 1, -1)
+    weights = shares * ((weights / weights.sum(axis=(0, 1))).reshape(len(odds), 1, -1) / sums)
     parts = np.split(weights, np.cumsum([*map(len, models)])[:-1])
     return [part.reshape(stack.misfits.shape) for part, stack in zip(parts, stacks, strict=True)]
 
