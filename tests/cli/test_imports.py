@@ -25,15 +25,15 @@ def test_help_needs_no_numerical_library():
 
 @pytest.mark.parametrize("command", ["inspect", "select", "cluster"])
 def test_commands_without_a_model_need_only_pandas(run, meat, command):
-    unwanted = f"{FITTING}|PIL" + "|scipy|python_calamine" * (command == "inspect")
+    unwanted = f"{FITTING}|PIL|scipy" + "|python_calamine" * (command == "inspect")
     assert run_afresh(f"{command} meat.csv", unwanted) == run(f"{command} meat.csv").out
 
 
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
-        ("predict old.fewfit new.csv --average --distances --limits 1:2", f"{FITTING}|fewfit.methods"),
-        ("validate old.fewfit new.csv", FITTING),
+        ("predict old.fewfit new.csv --average --distances --limits 1:2", f"{FITTING}|scipy|fewfit.methods"),
+        ("validate old.fewfit new.csv", f"{FITTING}|scipy.stats"),
     ],
     ids=["predict", "validate"],
 )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc, stdtr, stdtrit
 
 from fewfit.arrays import Array, Mask
 from fewfit.predictor.intervals import require_coverage
@@ -99,6 +98,8 @@ def residual_freedom(fit: Uncertainty, centred: bool) -> int:
 
 def half_widths(fit: Uncertainty, centred: bool, variances: Array, coverage: float) -> Array:
     """Interval half-widths, of shape (n, n_targets), for n quantities with these multiples of the noise variance."""
+    from scipy.special import stdtrit  # Loading any model imports this module, and few have need of SciPy.
+
     require_coverage(coverage)
     freedom = residual_freedom(fit, centred) or np.nan
     return np.asarray(
@@ -108,6 +109,8 @@ def half_widths(fit: Uncertainty, centred: bool, variances: Array, coverage: flo
 
 def summarise(fit: Uncertainty, centred: bool, names: list[str], coef: Array, target: int, coverage: float) -> Summary:
     """The table for one target. `names` and `coef` start with the intercept if the model is centred."""
+    from scipy.special import fdtrc, stdtr
+
     freedom = residual_freedom(fit, centred)
     variances, notes = np.full(len(coef), np.nan), []
     if freedom:
