@@ -45,27 +45,47 @@ def run(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.fixture
-def meat(run):
-    """The first 24 meat samples, also written to meat.csv."""
+@pytest.fixture(scope="session")
+def first_meat():
     table = tecator().take(slice(24))
     frame = pd.concat([table.columns, pd.DataFrame(table.X, columns=table.features)], axis=1)
     frame.insert(0, "id", table.ids)
-    frame.to_csv("meat.csv", index=False)
-    return frame
+    return frame, frame.to_csv(index=False).encode()
+
+
+@pytest.fixture
+def meat(run, first_meat):
+    """The first 24 meat samples, also written to meat.csv."""
+    Path("meat.csv").write_bytes(first_meat[1])
+    return first_meat[0].copy()
 
 
 @pytest.fixture(scope="session")
-def saved_files():
+def model_files():
     return {}
 
 
 @pytest.fixture
-def model(run, meat, saved_files):
-    """The default model of the fat in meat.csv, which is fitted only once. It is also in old.fewfit."""
-    path = Path("old.fewfit")
-    if path not in saved_files:
-        run("fit meat.csv -t fat -o", path)
-        saved_files[path] = path.read_bytes()
-    path.write_bytes(saved_files[path])
-    return fewfit.load(path)
+def fitted(run, meat, model_files):
+    """Saves a model of the fat in meat.csv under a name. Each method is fitted only once."""
+
+    def fitted(method, name):
+        if method not in model_files:
+            run("fit meat.csv -t fat --method", method, "-o", name)
+            model_files[method] = Path(name).read_bytes()
+        Path(name).write_bytes(model_files[method])
+        return fewfit.load(name)
+
+    return fitted
+
+
+@pytest.fixture
+def model(fitted):
+    return fitted("fewshot", "old.fewfit")
+
+
+@pytest.fixture
+def expected(run, fitted):
+    """The predictions for meat.csv of the ridge model in the file "m"."""
+    fitted("ridge", "m")
+    return run("predict m meat.csv").csv

@@ -168,7 +168,7 @@ def test_a_broken_row_gets_no_answer_and_harms_no_other(run, meat):
     "options", ["pls --preprocess d2 --features 850-950,980-1048", "pcr --scale --preprocess smooth,d1", "ridge"]
 )
 def test_coefficients_apply_to_the_features_as_they_are_read(run, meat, options):
-    meat.assign(**{"860": 1.0}).to_csv("dead.csv", index=False)
+    meat[:12].assign(**{"860": 1.0}).to_csv("dead.csv", index=False)
     run(f"fit dead.csv -t fat,water -o m --method {options}")
     for _ in range(2):
         run("export m -o m.csv")

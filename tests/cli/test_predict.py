@@ -14,13 +14,6 @@ from fewfit.workflow.training import training_samples
 SPECTRUM = [str(wavelength) for wavelength in range(850, 1050, 2)]
 
 
-@pytest.fixture
-def expected(run, meat):
-    """The predictions for meat.csv of the model in the file "m"."""
-    run("fit meat.csv -t fat --method ridge -o m")
-    return run("predict m meat.csv").csv
-
-
 @pytest.mark.parametrize(
     "method", ["fewshot", "PLS --preprocess msc,d1", "pcr --scale", "CorrectedPCR", "ridge", "ols", "sparse-pcr"]
 )
@@ -206,7 +199,7 @@ def test_a_slipped_label_is_set_aside_and_the_verdict_gives_both_errors(run, mea
 
 @pytest.mark.parametrize("method", ["pls --components 3 --preprocess d2", "fewshot"])
 def test_nothing_is_smoothed_across_a_gap_in_the_axis(run, meat, rng, method):
-    meat[:10].to_csv("few.csv", index=False)
+    meat[:6].to_csv("few.csv", index=False)
     run(f"fit few.csv -t fat --features 850-950,980-1048 --method {method} -o m --report r.html")
     lifted = meat.assign(**meat[SPECTRUM[60:]].add(rng.normal(size=24), axis=0))
     model = fewfit.load("m")

@@ -13,12 +13,6 @@ SPECTRUM = [str(wavelength) for wavelength in range(850, 1050, 2)]
 FORMAT_1 = Path(__file__).parents[1] / "modelfile/saved_models/format-1"
 
 
-@pytest.fixture
-def expected(run, meat):
-    run("fit meat.csv -t fat --method ridge -o m")
-    return run("predict m meat.csv").csv
-
-
 @pytest.mark.parametrize(
     ("interval", "cautioned", "decision"),
     [

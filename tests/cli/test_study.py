@@ -119,10 +119,11 @@ def test_dropping_a_sample_drops_its_replicates(run, meat):
     assert run("fit meat.csv -t fat --method pls --json --drop S1").json["dropped"] == ["S1_1", "S1_2"]
 
 
-@pytest.mark.parametrize(("ratio", "fitness"), [(3, "met"), (1, "unclear"), (0.3, "not met")])
-def test_a_need_is_met_only_beyond_noise(run, meat, ratio, fitness):
-    error = run("fit meat.csv -t fat --method pls --json").json["rmse"]
-    assert run("fit meat.csv -t fat --method pls --json --need", ratio * error).json["fitness"] == fitness
+def test_a_need_is_met_only_beyond_noise(run, meat):
+    command = "fit meat.csv -t fat --method ridge --json"
+    error = run(command).json["rmse"]
+    found = [run(command, "--need", ratio * error).json["fitness"] for ratio in (3, 1, 0.3)]
+    assert found == ["met", "unclear", "not met"]
 
 
 def test_a_sure_but_small_gain_is_called_slight(run, rng):

@@ -79,7 +79,7 @@ def test_one_label_and_one_of_two_targets(run, meat):
 
 def test_classes_are_spelt_as_the_model_has_them(run, meat):
     grades = np.where(MEAT["fat"] > 15, "fatty", "lean")
-    meat.assign(grade=grades[:24]).to_csv("meat.csv", index=False)
+    meat.assign(grade=grades[:24])[:12].to_csv("meat.csv", index=False)
     run("fit meat.csv -t grade -o old.fewfit")
     second(slice(30, 36), "new.csv", grade=np.char.upper(grades[30:36]))
     found = run("update old.fewfit new.csv -o new.fewfit --json").json

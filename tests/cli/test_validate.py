@@ -14,15 +14,15 @@ FORMAT_1 = Path(__file__).parents[1] / "modelfile/saved_models/format-1"
 
 
 @pytest.fixture
-def new(run, meat):
+def new(fitted):
     """Forty other samples, also in new.csv; and in "m" a model of the fat in meat.csv."""
     table = tecator().take(slice(24, 64))
     frame = pd.concat([table.columns, pd.DataFrame(table.X, columns=table.features)], axis=1)
     frame.insert(0, "id", table.ids)
-    run("fit meat.csv -t fat --method ridge -o m")
+    model = fitted("ridge", "m")
     # References that the model meets exactly as well as it says.
     noise = np.random.default_rng(1).normal(size=40)
-    frame["fat"] = fewfit.load("m").predict(frame) + noise * fewfit.load("m").history[0].targets["fat"].error
+    frame["fat"] = model.predict(frame) + noise * model.history[0].targets["fat"].error
     frame.to_csv("new.csv", index=False)
     return frame
 

@@ -20,6 +20,11 @@ MAKE = runpy.run_path(FOLDER / "make.py")
 FIXTURES = sorted(FOLDER.glob("*/*.fewfit"))
 
 
+@pytest.fixture(scope="module")
+def loaded():
+    return {path: fewfit.load(path) for path in FIXTURES}
+
+
 def differences(model, path):
     """The names of the recorded answers that the model no longer gives."""
     recorded = json.loads(path.with_suffix(".json").read_text())
@@ -58,10 +63,10 @@ def test_every_kind_of_model_has_a_fixture_and_answers_exactly_as_before_it_was_
     "step",
     [cls for cls, _ in RECORDS.values() if cls.__module__ == steps.__name__] + [Treatment],
 )
-def test_a_change_to_any_steps_arithmetic_fails_a_fixture(step, monkeypatch):
+def test_a_change_to_any_steps_arithmetic_fails_a_fixture(step, monkeypatch, loaded):
     sound = step.__call__
     monkeypatch.setattr(step, "__call__", lambda self, values: sound(self, values) * (1 + 1e-6))
-    assert any(differences(fewfit.load(path), path) for path in FIXTURES)
+    assert any(differences(model, path) for path, model in loaded.items())
 
 
 def test_a_model_opens_after_its_constructor_gains_a_parameter(monkeypatch):
@@ -89,10 +94,8 @@ print(*[name for name in sys.modules if name.startswith(("sklearn", "fewfit.meth
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split() == []
 
 
-def test_the_fixtures_hold_every_kind_of_record():
-    kinds = set()
-    for path in FIXTURES:
-        kinds |= {record.kind for record in records_in(to_records(fewfit.load(path)))}
+def test_the_fixtures_hold_every_kind_of_record(loaded):
+    kinds = {record.kind for model in loaded.values() for record in records_in(to_records(model))}
     assert kinds == {*RECORDS, "estimator", "pipeline"}
 
 
