@@ -4,6 +4,7 @@ import csv
 import logging
 import sys
 import tempfile
+import warnings
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -73,6 +74,7 @@ def table_jobs(folder, n, d):
     table = scans(n, d)
     table.reset_index().to_parquet(path := folder / "a.parquet")
     yield job("Parquet", table, path, "pandas", lambda: pd.read_parquet(path).iloc[:, 1:].to_numpy())
+    warnings.filterwarnings("ignore", category=DeprecationWarning, module="pandas")  # Of its own use of calamine.
     (table := table[:200]).to_excel(path := folder / "a.xlsx")
     yield job("Excel", table, path, "pandas", lambda: pd.read_excel(path, index_col=0, engine="calamine").to_numpy())
 

@@ -4,8 +4,6 @@ pandas spends long on each column, and on text. So the text is cut out, and the 
 """
 
 import io
-from functools import reduce
-from operator import ior
 
 import numpy as np
 import pandas as pd
@@ -15,7 +13,6 @@ from fewfit.io.layout.grid import Body, Cells, parse_cells
 from fewfit.io.layout.notation import BLANKS
 
 _FOLDED_WIDTH = 8
-_PIECE = 1 << 18
 _LINE_FEED, _RETURN, _QUOTE = b'\n\r"'
 # Between spaces, these may be other white space, or start a unit or a comment.
 _NOT_BETWEEN_SPACES = b"\t\v\f([#;%"
@@ -33,7 +30,7 @@ def parse_regular(data: bytes, separator: str, body: Body, start: int) -> Cells 
     if separator == " " and (not data.isascii() or _has_empty_cell(ends, body.width)):
         return None
 
-    if body.label is not None and body.width - 1 > 1.1 * len(body.span):
+    if body.label is not None and body.span and body.width - 1 > 1.1 * len(body.span):  # Much of it is not needed.
         return _only_needed(data, ends, separator, body, start, body.label)
 
     folded, n_padded = io.BytesIO(), -ends.size % _FOLDED_WIDTH
@@ -78,9 +75,12 @@ def plain_numbers(data: bytes, separator: str, decimal: str, width: int) -> Arra
 def _cell_ends(data: bytes, separator: str) -> Indices | None:
     """The place of the mark after each cell, shape (n_lines, n_cells), if every line has the same marks."""
     codes = np.frombuffer(data, np.uint8)
-    ends = _places(codes, [ord(separator), _LINE_FEED, *[_RETURN] * (_RETURN in data)])
+    is_end = codes == ord(separator)
+    for mark in (_LINE_FEED, _RETURN) if _RETURN in data else (_LINE_FEED,):
+        is_end |= codes == mark
+    ends: Indices = np.flatnonzero(is_end)
     if _QUOTE in data:
-        if len(quotes := _places(codes, [_QUOTE])) % 2:
+        if len(quotes := np.flatnonzero(codes == _QUOTE)) % 2:
             return None
         opening, closing = quotes.reshape(-1, 2).T
         quoted = _ranges(np.searchsorted(ends, opening), np.searchsorted(ends, closing))
@@ -88,18 +88,12 @@ def _cell_ends(data: bytes, separator: str) -> Indices | None:
         if not are_around_cells or (codes[ends[quoted]] != ord(separator)).any():
             return None
         ends = np.delete(ends, quoted) if len(quoted) else ends
-    marks = codes[ends].tobytes()
+    marks = codes.take(ends).tobytes()
     line = marks[: marks.index(_LINE_FEED) + 1]
     if _RETURN in line[:-2] or marks != line * (len(marks) // len(line)):
         return None
     ends = ends.reshape(-1, len(line))
     return None if _RETURN in line and (np.diff(ends[:, -2:]) > 1).any() else ends
-
-
-def _places(codes: Array, marks: list[int]) -> Indices:
-    """Where any of `marks` is. A piece at a time stays in the processor's cache."""
-    pieces = ((at, codes[at : at + _PIECE]) for at in range(0, len(codes), _PIECE))
-    return np.concatenate([at + np.flatnonzero(reduce(ior, (piece == mark for mark in marks))) for at, piece in pieces])
 
 
 def _starts(ends: Indices, column: int) -> Indices:
