@@ -12,6 +12,7 @@ from spectra import counts, intensities, mixtures
 from threadpoolctl import threadpool_limits
 
 from fewfit import FewShotClassifier, FewShotRegressor, cross_validate
+from fewfit.io.bundled import tecator
 from fewfit.methods.averaging.tabulated import Tabulated
 from fewfit.methods.engine.folds import make_folds
 from fewfit.predictor.cautions import SetAsideWarning
@@ -147,3 +148,13 @@ def test_the_estimator_that_is_cross_validated_is_left_whole(rng):
     X, y = mixtures(rng, 6, 60)
     cross_validate(model := FewShotRegressor(), X, y)
     assert np.isfinite(clone(model).fit(X, y).predict(X + 1)).all()
+
+
+def test_kept_bands_serve_a_target_after_another_has_predicted_with_them():
+    meat = tecator().take(slice(9))
+    X, plain = np.delete(meat.X, np.s_[51:65], axis=1), FewShotRegressor(breaks=[51])
+    X[:, 5] = 1
+    (sharing,) = sharing_bands([plain])
+    for target in ("fat", "water"):
+        shared, alone = (clone(model).fit(X, meat[target]).predict(X + 0.01) for model in (sharing, plain))
+        assert_close(shared, alone, 1e-6)

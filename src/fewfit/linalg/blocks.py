@@ -56,7 +56,12 @@ def take_rows(X: Matrix, rows: Indices) -> Array:
 
 
 def sum_blocks(
-    kernel: Callable[..., Result], X: Matrix, axis: int, along: Sequence[Array] = (), min_length: int = 1
+    kernel: Callable[..., Result],
+    X: Matrix,
+    axis: int,
+    along: Sequence[Array] = (),
+    min_length: int = 1,
+    thin: bool = False,
 ) -> Result:
     """Add up a kernel's results over the blocks of X, in order.
 
@@ -70,9 +75,11 @@ def sum_blocks(
     along : arrays whose first axis is as long as `axis`
     min_length : int
         The fewest rows or columns worth a call. A kernel that returns an m x m product wants at least m.
+    thin : bool
+        Whether the kernel's products are too thin for BLAS to share out, however large the block.
     """
     length = max(BLOCK_SIZE // X.shape[1 - axis], min_length, 1)
-    work = partial(_sum_slab, kernel, axis, length)
+    work, threaded = partial(_sum_slab, kernel, axis, length), thin or min(length, X.shape[1 - axis]) <= BROADEST_SHARED
     total: Result
     if is_dask(X):
         total = _sum_on_workers(partial(work, False), X, axis, along)
@@ -82,7 +89,7 @@ def sum_blocks(
         if is_sparse(X):
             X = X.tocsc() if axis == COLUMNS else X.tocsr()
         spans = track(_spans(X.shape[axis], _slab_length(X, axis, length)), "Reading the data")
-        total = reduce(_add, (work(True, _cut(X, axis, span), *(part[span] for part in along)) for span in spans))
+        total = reduce(_add, (work(threaded, _cut(X, axis, span), *(part[span] for part in along)) for span in spans))
     return total
 
 
@@ -122,11 +129,10 @@ def _sum_slab(kernel: Callable[..., Any], axis: int, length: int, threaded: bool
     # An even number of equal blocks shares out evenly.
     total = slab.shape[axis]
     spans = _spans(total, ceil(total / (2 * ceil(total / (2 * length)))) if total > length else length)
-    breadth = slab.shape[1 - axis]
-    if not threaded or min(length, breadth) > BROADEST_SHARED:
+    if not threaded:
         return sum_spans(spans)
     # Column blocks are copied, and those in hand at once must stay a small part of wide X.
-    most_threads = min(len(spans) // (6 if axis == COLUMNS else 1), breadth * total // (6 * BLOCK_SIZE))
+    most_threads = min(len(spans) // (6 if axis == COLUMNS else 1), slab.shape[1 - axis] * total // (6 * BLOCK_SIZE))
     return reduce(_add, share_out(sum_spans, spans, most_threads))
 
 

@@ -13,9 +13,6 @@ from fewfit.linalg.products import gram_of, shifted
 from fewfit.linalg.replicates import fingerprints
 from fewfit.linalg.subset import select
 
-# A block of rows may go through many small products, so it needs enough rows to pay for the calls.
-_BLOCK_ROWS, _BLOCK_VALUES = 512, 2**19
-
 
 def map_chunks(function: Callable[[Matrix], Array], X: Matrix, tail: tuple[int, ...]) -> Matrix:
     """function(X), of shape (n_samples, *tail), for a function that treats each row by itself. Lazy on a Dask array."""
@@ -40,10 +37,12 @@ def map_chunks(function: Callable[[Matrix], Array], X: Matrix, tail: tuple[int, 
 
 
 def map_rows(
-    function: Callable[[Array], Array], X: Matrix, tail: tuple[int, ...], long_blocks: bool = False, gaps: bool = False
+    function: Callable[[Array], Array], X: Matrix, tail: tuple[int, ...], length: int = 1, gaps: bool = False
 ) -> Matrix:
-    """`map_chunks` for a function of dense blocks of rows. A value that is not finite must show in its result."""
-    length = min(_BLOCK_ROWS, _BLOCK_VALUES // X.shape[1]) if long_blocks else 1
+    """`map_chunks` for a function of dense blocks of rows. A value that is not finite must show in its result.
+
+    `length` is the fewest rows that are worth a call.
+    """
 
     def fill(block: Array, place: Array) -> int:
         place[:] = function(block)
@@ -54,7 +53,7 @@ def map_rows(
             result = sum_blocks(function, rows, ROWS, (), rows.shape[0])
         else:
             result = np.empty((rows.shape[0], *tail))
-            sum_blocks(fill, rows, ROWS, [result], length)
+            sum_blocks(fill, rows, ROWS, [result], length, thin=True)
         require_finite(rows, result, gaps)
         return result
 

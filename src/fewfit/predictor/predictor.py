@@ -28,6 +28,8 @@ MOST_MISSING = 0.25
 # Predictions shrink toward the mean, so a row counts as beyond the labels' range once this much of an interval is.
 RANGE_COVERAGE = 0.25
 _BEYOND_LIMIT = 2.0
+# A block goes through hundreds of small products. It needs enough rows to pay for the calls, which hold Python's lock.
+_BLOCK_ROWS, _BLOCK_VALUES = 2048, 2**20
 
 
 class Answers(NamedTuple):
@@ -163,7 +165,8 @@ class Predictor:
             # Through the product with zeros, a value that is not finite shows even in a column that no view reads.
             return np.asarray((answer(rows).T + rows.filled @ np.zeros(block.shape[1])).T)
 
-        return map_rows(checked, X, tail, long_blocks=True, gaps=self.takes_gaps)
+        length = min(_BLOCK_ROWS, _BLOCK_VALUES // max(X.shape[1], self.weights.size))
+        return map_rows(checked, X, tail, length, self.takes_gaps)
 
     def treated(self, block: Array) -> Array:
         """A block of whole rows after the treatments."""

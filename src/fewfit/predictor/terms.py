@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Indices
 from fewfit.predictor.steps import Step
 
 
@@ -37,6 +37,9 @@ class Kernel:
         products, bumps = both[:, : rows.shape[1]], both[:, rows.shape[1] :]
         gaussian(np.matmul(rows, centred, out=products), halves, squares * (0.5 / self.sizes), bumps)
         return both
+
+    def only(self, views: Indices) -> "Kernel":
+        return Kernel(self.rows[views], self.sizes[views], self.heights[views], self.levels[views])
 
     def folded_into(self, weights: Array) -> tuple[Array, Array]:
         """A matrix and offsets that apply (n_views, k, n_samples) weights to the rows' products under this kernel.

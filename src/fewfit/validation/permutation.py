@@ -18,7 +18,7 @@ from fewfit.methods.averaging.views import Views
 
 MOST_PERMUTATIONS, FEWEST_PERMUTATIONS = 999, 199
 # The multiplications that the permutations may take, and the numbers that are held at once.
-_MOST_WORK, _MOST_VALUES = 2 * 10**9, 2**17
+_MOST_WORK, _MOST_VALUES = 2 * 10**9, 2**20
 _WORK_A_THREAD = 10**8
 # A misfit is a difference, so below this share of the total it is rounding error.
 _SMALLEST_MISFIT, _TIE = 1e-12, 1e-5
@@ -105,7 +105,7 @@ def _evidence(models: Ridges, labels: Array, basis: Array) -> Array:
     for start in range(0, len(models.gains), step):
         scores, gains, log_odds = (part[start : start + step].copy() for part in models)
         overlaps = (scores.reshape(-1, n_samples) @ columns).reshape(*scores.shape[:2], -1)
-        explained = gains @ np.square(overlaps)
+        explained = gains @ np.square(overlaps, out=None if basis.size else overlaps)
         for penalty in range(gains.shape[1]) if basis.size else ():
             weighted = (scores @ basis).mT * gains[:, penalty, None]
             values, vectors = np.linalg.eigh(np.eye(basis.shape[1]) - weighted @ (scores @ basis))
@@ -113,9 +113,10 @@ def _evidence(models: Ridges, labels: Array, basis: Array) -> Array:
             explained[:, penalty] += (np.square(vectors.mT @ weighted @ overlaps) / values[..., None]).sum(axis=1)
             log_odds[:, penalty] -= k / 2 * np.log(values).sum(axis=1)
         explained = explained.reshape(-1, k, count)
-        misfits = 1 - (explained[:, 0] if k == 1 else explained.sum(axis=1))
-        # The logarithms and exponentials are most of the work, and are several times as fast with half the digits.
-        logs = np.log(np.maximum(misfits.astype(np.float32), _SMALLEST_MISFIT))
+        explained = explained[:, 0] if k == 1 else explained.sum(axis=1)
+        # The logarithms and exponentials are several times as fast with half the digits.
+        logs = np.subtract(1, explained, out=np.empty(explained.shape, np.float32))
+        np.log(np.maximum(logs, _SMALLEST_MISFIT, out=logs), out=logs)
         logs *= -freedom / 2
         logs += log_odds.reshape(-1, 1).astype(np.float32)
         logs -= (tops := logs.max(axis=0))

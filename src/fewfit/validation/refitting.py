@@ -17,6 +17,7 @@ from fewfit.methods.averaging.views import MOST_KEPT_VALUES
 from fewfit.predictor.cautions import SetAsideWarning
 from fewfit.progress import track
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 Split = tuple[Indices, Indices]
 
@@ -39,13 +40,20 @@ def over_folds(
     """
     is_shared = isinstance(estimator, FewShotModel) and not whole_models and X.shape[0] * X.shape[1] <= MOST_KEPT_VALUES
     estimator = estimator.sharing(decomposer_for(as_matrix(X), groups)) if is_shared else estimator
+    return side_by_side(lambda split: work(estimator, *split), folds, "Cross-validating", is_shared)
 
-    def share(splits: Sequence[Split]) -> list[Result]:
-        return [work(estimator, train, test) for train, test in track(splits, "Cross-validating")]
+
+def side_by_side(
+    work: Callable[[Item], Result], items: Sequence[Item], description: str, is_small: bool
+) -> list[Result]:
+    """`work` on each item, in threads if it is to make a small fit of a default model."""
+
+    def share(some: Sequence[Item]) -> list[Result]:
+        return [work(item) for item in track(some, description)]
 
     # The threads' own filters may be undone in any order, and this one outlasts them.
     with warnings.catch_warnings(action="ignore", category=SetAsideWarning):
-        shares = share_out(share, folds, min(_MOST_THREADS, len(folds)) if is_shared else 1)
+        shares = share_out(share, items, min(_MOST_THREADS, len(items)) if is_small else 1)
     return [result for results in shares for result in results]
 
 

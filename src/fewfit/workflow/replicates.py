@@ -229,7 +229,7 @@ def _named_keys(table: Table, rows: Indices, labels: _Labels, target: str) -> li
         counters["the end of their ids"] = pd.Series([name[-1] if name else "" for name in split])
     columns = {}
     for name, column in table.columns.iloc[rows, :_MOST_COLUMNS].items():
-        if name != target and (column.dtype.kind != "f" or is_whole(column.dropna().to_numpy())):
+        if name != target and (column.dtype.kind != "f" or is_whole((cells := column.to_numpy())[~np.isnan(cells)])):
             counters[repr(name)] = column
             if 1 < _count(codes := _codes(column.map(lambda cell: plain(str(cell)), na_action="ignore"))) < len(rows):
                 columns[repr(name)] = codes

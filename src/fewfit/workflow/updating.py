@@ -12,10 +12,11 @@ from fewfit.arrays import Array, Indices
 from fewfit.io.table import Table, listed
 from fewfit.linalg.subset import select
 from fewfit.methods.averaging.filling import without_gaps
+from fewfit.methods.averaging.views import MOST_KEPT_VALUES
 from fewfit.methods.updating.merging import Merged
 from fewfit.predictor.calibration import TargetModel
 from fewfit.predictor.cautions import SetAsideWarning
-from fewfit.progress import track
+from fewfit.validation.refitting import side_by_side
 from fewfit.workflow.description import is_spectral
 from fewfit.workflow.gaps import gaps
 from fewfit.workflow.predictions import as_known
@@ -115,13 +116,15 @@ def _errors(old: Any, new: Any, merged: Merged, targets: list[str], ids: Array) 
     samples = np.unique(learnt.groups, return_inverse=True)[1]
     n_samples = samples.max() + 1
     n_folds = _FOLDS_WHEN_MANY if n_samples > _MANY_SAMPLES else min(n_samples, MOST_FOLDS)
-    for fold in track(range(n_folds if n_samples >= FEWEST_TESTED else 0), "Testing"):
+
+    def test(fold: int) -> None:
         tested = samples % n_folds == fold
         rest = rows.only(~np.isin(rows.rows, learnt.rows[tested]))
         if not np.isnan(rest.Y[rest.rows >= 0]).all(axis=0).any():
             found = old.refitted(merged._replace(labelled=rest)).predict(learnt.X[tested])
             after[tested] = np.asarray(found).reshape(-1, len(targets))
 
+    side_by_side(test, range(n_folds if n_samples >= FEWEST_TESTED else 0), "Testing", rows.X.size <= MOST_KEPT_VALUES)
     errors = {}
     for column, target in enumerate(targets):
         known = ~np.isnan(learnt.Y[:, column])

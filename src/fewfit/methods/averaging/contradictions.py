@@ -15,7 +15,6 @@ from scipy.special import stdtr, stdtrit
 from fewfit.arrays import Array, Indices, Mask, Matrix
 from fewfit.linalg.blocks import take_rows
 from fewfit.linalg.products import multiply, row_squares
-from fewfit.linalg.replicates import RowMeans
 from fewfit.methods.averaging.regression import CUSHION, Regression
 from fewfit.methods.averaging.samples import Training
 from fewfit.predictor.cautions import SetAside
@@ -73,7 +72,8 @@ def _far_on_either_scale(y: Array) -> Mask:
 
 def far_labels(y: Array) -> Mask:
     """The fewest labels that are all far from the rest."""
-    distances = np.abs(y - np.median(y))
+    ascending = np.sort(y)
+    distances = np.abs(y - (ascending[len(y) // 2] + ascending[(len(y) - 1) // 2]) / 2)
     order = np.argsort(distances)
     spans = np.maximum.accumulate(y[order]) - np.minimum.accumulate(y[order])
     apart = (
@@ -85,12 +85,20 @@ def far_labels(y: Array) -> Mask:
 
 
 def _worst_predicted(regression: Regression, y: Array, column: int) -> Mask:
-    """The rows of the one sample whose held-out error stands out, if any does."""
-    labels = RowMeans(y[:, None], regression.samples)[regression.probed][:, 0]
-    squares = np.square((labels - regression.held_out[column]) / regression.deviations[column])
-    limit = max(DOUBTFUL_ERROR, 1 + np.sqrt(2 * np.log(len(squares))))
-    stands_out = squares.max() * (len(squares) - 1) > limit**2 * (squares.sum() - squares.max())
-    return np.asarray((regression.samples == regression.probed[squares.argmax()]) & stands_out)
+    """The rows of the one sample whose held-out error stands out, if any does and it could be `contradicted`."""
+    labels = (np.bincount(regression.samples, y) / np.bincount(regression.samples))[regression.probed]
+    misses = np.abs(labels - regression.held_out[column])
+    squares = np.square(misses / regression.deviations[column])
+    worst, limit = squares.argmax(), max(DOUBTFUL_ERROR, 1 + np.sqrt(2 * np.log(len(squares))))
+    stands_out = squares[worst] * (len(squares) - 1) > limit**2 * (squares.sum() - squares[worst])
+    # That takes a conspicuous miss or a slipped decimal point. Below half of either, a refit would be wasted.
+    is_large = stands_out and 2 * misses[worst] > min(_conspicuous_miss(y), abs(labels[worst]))
+    return np.asarray((regression.samples == regression.probed[worst]) & is_large)
+
+
+def _conspicuous_miss(labels: Array) -> float:
+    """For a precise model."""
+    return float(np.ptp(np.quantile(labels, [0.25, 0.75])) / 2)
 
 
 def remote_scans(training: Training) -> Mask:
@@ -110,7 +118,7 @@ def contradicted(
     misses, far = np.abs(labels - expected), np.abs(labels - np.median(known)) > FAR * np.ptp(known)
     # Amid the other labels, a miss says more of the model than of the label, unless the model is precise.
     precise = PRECISE * deviations < known.std()
-    conspicuous = np.where(precise, misses > np.ptp(np.quantile(known, [0.25, 0.75])) / 2, far)
+    conspicuous = np.where(precise, misses > _conspicuous_miss(known), far)
     gross = np.where(precise, misses > PRECISE * deviations, _chance_of_being_sound(rows, labels, known) < 0.5)
     # A true extreme has a scan that says so too.
     gross &= conspicuous & ~np.where(labels > expected, expected > known.max(), expected < known.min())

@@ -44,7 +44,7 @@ class Decomposed(NamedTuple):
         if len(chosen) == len(self.axes.values):
             return self
         stack = None if self.stack is None else self.stack[chosen]
-        kernel = self.kernel and Kernel(*(part[chosen] for part in vars(self.kernel).values()))
+        kernel = self.kernel and self.kernel.only(chosen)
         return Decomposed(
             self.views.only(chosen), Axes(*(part[chosen] for part in self.axes)), self.on_rows, stack, kernel
         )

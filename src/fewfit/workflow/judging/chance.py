@@ -8,6 +8,7 @@ import pandas as pd
 from fewfit.arrays import Array, Indices, spaced
 from fewfit.estimators.few_shot_classifier import FewShotClassifier
 from fewfit.linalg.replicates import RowMeans
+from fewfit.linalg.threads import one_blas_thread
 from fewfit.methods.averaging.views import class_views
 from fewfit.validation.permutation import Chance, permutation_test
 from fewfit.workflow.samples import Samples
@@ -33,7 +34,8 @@ def chance(model: Any, samples: Samples) -> Chance:
     views = training.views()
     if isinstance(model, FewShotClassifier):
         views = class_views(training.X, training.summary, training.kind, Y.shape[1], training.breaks)
-    return permutation_test(views, training, means[:, : Y.shape[1]], groups, means[:, Y.shape[1] :])
+    with one_blas_thread():  # Its own threads would spin on the cores that the permutations need.
+        return permutation_test(views, training, means[:, : Y.shape[1]], groups, means[:, Y.shape[1] :])
 
 
 def _independent(samples: Samples) -> Indices:
