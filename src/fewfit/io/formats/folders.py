@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Matrix
-from fewfit.io.formats.readers import IMAGES, Format, files_in, format_of, stem_of
+from fewfit.io.formats.lookalikes import Template
+from fewfit.io.formats.readers import IMAGES, TEXT, Format, files_in, format_of, stem_of
 from fewfit.io.layout.orientation import HEADING
 from fewfit.io.limits import check_cells
 from fewfit.io.matching import matched
@@ -101,8 +102,10 @@ def _tables(
     folder: Path, files: list[Path], kinds: Mapping[Path, Format], known: Mapping[Path, Table], options: Options
 ) -> Iterator[tuple[Path, Table]]:
     n_cells = 0
+    templates = (Template.of(file, known[file]) for file in files if file in known and kinds[file] is TEXT)
+    template = next(filter(None, templates), None)
     for file in track(files, "Reading files"):
-        table = known.get(file) or next(kinds[file].read(file, options))
+        table = known.get(file) or (template and template.read(file)) or next(kinds[file].read(file, options))
         check_cells(n_cells := n_cells + table.X.size, str(folder))
         yield file, table
 
