@@ -13,13 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from fewfit import FewShotClassifier, FewShotRegressor, cross_validate
 from fewfit.io.bundled import tecator
+from fewfit.methods.averaging.decomposition import Keeping
 from fewfit.methods.averaging.tabulated import Tabulated
 from fewfit.methods.engine.folds import make_folds
 from fewfit.predictor.cautions import SetAsideWarning
 from fewfit.validation.refitting import fit_clone, over_folds
 from fewfit.workflow.judging.chance import chance
 from fewfit.workflow.judging.held_out import held_out
-from fewfit.workflow.judging.together import held_out_together, sharing_bands
+from fewfit.workflow.judging.together import held_out_together, sharing_axes
 from fewfit.workflow.samples import Samples
 
 
@@ -113,11 +114,15 @@ def test_threads_change_no_answer_and_no_warning_filter(rng):
 
 
 def several_targets(rng, replicates):
-    """A sound target, one with a wrong label, one that may be negative, and one that differs between replicates."""
+    """Targets that are sound, that have a wrong label on one row, that may be negative, and that are noise."""
     X, y = (np.repeat(part, replicates, axis=0) for part in mixtures(rng, 9, 60))
     X += 1e-3 * rng.normal(size=X.shape)
     wrong = np.where(np.arange(len(y)) // replicates == 2, 10 * y, y)
-    return X, np.column_stack([y, wrong, 1 - y, rng.normal(size=len(y))]), np.arange(len(y)) // replicates
+    return (
+        X,
+        np.column_stack([y, wrong, 1 - y, 2 * wrong + 1, rng.normal(size=len(y))]),
+        np.arange(len(y)) // replicates,
+    )
 
 
 @pytest.mark.filterwarnings("ignore::fewfit.predictor.cautions.SetAsideWarning")
@@ -134,7 +139,7 @@ def test_targets_that_share_their_work_are_judged_as_each_alone(rng):
     X, Y, groups = several_targets(rng, 2)
     sets = [Samples(X, y, groups.astype(str), groups, f"t{number}") for number, y in enumerate(Y.T[:3])]
     sets.append(replace(sets[0].take(np.arange(12)), target="fewer"))
-    models = sharing_bands([FewShotRegressor()] * 4)
+    models = sharing_axes([FewShotRegressor()] * 4, sets)
     scores = held_out_together(models, sets)
     assert list(scores) == ["t0", "t1", "t2"]
     for model, samples in zip(models, sets, strict=True):
@@ -150,11 +155,11 @@ def test_the_estimator_that_is_cross_validated_is_left_whole(rng):
     assert np.isfinite(clone(model).fit(X, y).predict(X + 1)).all()
 
 
-def test_kept_bands_serve_a_target_after_another_has_predicted_with_them():
+def test_kept_axes_serve_a_target_after_another_has_predicted_with_them():
     meat = tecator().take(slice(9))
     X, plain = np.delete(meat.X, np.s_[51:65], axis=1), FewShotRegressor(breaks=[51])
     X[:, 5] = 1
-    (sharing,) = sharing_bands([plain])
+    sharing = plain.sharing(Keeping())
     for target in ("fat", "water"):
         shared, alone = (clone(model).fit(X, meat[target]).predict(X + 0.01) for model in (sharing, plain))
         assert_close(shared, alone, 1e-6)

@@ -57,7 +57,7 @@ def fit(
     from fewfit.modelfile.archive import save
     from fewfit.predictor.calibration import Calibration
     from fewfit.report.wording import verdict_values
-    from fewfit.workflow.judging.together import held_out_together, sharing_bands
+    from fewfit.workflow.judging.together import held_out_together, sharing_axes
     from fewfit.workflow.judging.verdict import calibrate
     from fewfit.workflow.provenance import fit_history
 
@@ -97,9 +97,8 @@ def fit(
     sets = study.with_positive(training.sets, positive)
     if name != methods.DEFAULT or covariates or effects:
         _require_two_classes(sets, data)
-    unfitted = sharing_bands(
-        [methods.build(name, each.has_classes, balanced=each.balanced, **settings) for each in sets]
-    )
+    unfitted = [methods.build(name, samples.has_classes, balanced=samples.balanced, **settings) for samples in sets]
+    unfitted = sharing_axes(unfitted, sets)
     known = {} if effects else held_out_together(unfitted, sets)
     verdicts: list[Verdict] = []
     for model, samples in track([*zip(unfitted, sets, strict=True)], "Fitting the targets"):

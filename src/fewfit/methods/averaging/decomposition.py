@@ -17,7 +17,7 @@ from fewfit.linalg.columns import robust_centre
 from fewfit.linalg.products import gram_of, is_very_sparse
 from fewfit.linalg.rows import spread_sample
 from fewfit.linalg.sparsity import recentred, sum_columns
-from fewfit.methods.averaging.views import MOST_CURVED_ROWS, MOST_KEPT_VALUES, Bands, Columns, Views
+from fewfit.methods.averaging.views import MOST_CURVED_ROWS, MOST_KEPT_VALUES, Columns, Views
 from fewfit.predictor.steps import run_chains
 from fewfit.predictor.terms import Kernel, gaussian
 
@@ -90,24 +90,24 @@ def decompose(views: Sequence[Views], X: Matrix, Y: Array, means: Array) -> tupl
     return [Decomposed(view, axes, False, stack - axes.centres[..., None]) for view, axes, stack in parts], probed
 
 
-class KeepingBands:
-    """A `Decomposer` for several targets of the same spectra. It keeps the bands' axes for the first rows given."""
+class Keeping:
+    """A `Decomposer` for several targets with the same views. It keeps the axes of the first rows that it is given."""
 
-    def __init__(self) -> None:
-        self._kept: tuple[Views, Array, list[Decomposed]] | None = None
+    def __init__(self, decomposer: Decomposer = decompose) -> None:
+        self._decomposer = decomposer
+        self._kept: tuple[Array, list[Decomposed]] | None = None
 
     def __call__(self, views: Sequence[Views], X: Matrix, Y: Array, means: Array) -> tuple[list[Decomposed], Indices]:
-        first, *bands = views
-        if not (
-            bands and isinstance(bands[0], Bands) and bands[-1].curved and X.shape[0] * X.shape[1] <= MOST_KEPT_VALUES
-        ):
-            return decompose(views, X, Y, means)
-        self._kept = self._kept or (bands[0], dense(X[:]).copy(), [*_of_stacks(bands, X, Y[:, :0])])
-        if bands[0] is not self._kept[0] or not np.array_equal(dense(X[:]), self._kept[1]):
-            return decompose(views, X, Y, means)
-        found, probed = decompose([first], X, Y, means)
-        kept = (each._replace(axes=each.axes._replace(overlaps=each.scores().mT @ Y)) for each in self._kept[2])
-        return [*found, *kept], probed
+        # Of more rows, only some would be probed.
+        if X.shape[0] > MOST_CURVED_ROWS or X.shape[0] * X.shape[1] > MOST_KEPT_VALUES:
+            return self._decomposer(views, X, Y, means)
+        if self._kept is None:
+            self._kept = dense(X[:]).copy(), self._decomposer(views, X, Y, means)[0]
+            return self._kept[1], np.arange(len(Y))
+        if not np.array_equal(dense(X[:]), self._kept[0]):
+            return self._decomposer(views, X, Y, means)
+        found = [each._replace(axes=each.axes._replace(overlaps=each.scores().mT @ Y)) for each in self._kept[1]]
+        return found, np.arange(len(Y))
 
 
 def _of_stacks(views: Sequence[Views], X: Matrix, Y: Array) -> Iterator[Decomposed]:

@@ -1,6 +1,7 @@
 """Fitting each target to its own rows: those that have its label, less those that the others contradict."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from fewfit.methods.averaging.contradictions import (
     open_to_doubt,
     remote_scans,
 )
+from fewfit.methods.averaging.decomposition import Keeping
 from fewfit.methods.averaging.regression import fit_regressions
 from fewfit.methods.averaging.samples import Training
 from fewfit.predictor.cautions import SetAside
@@ -30,50 +32,71 @@ def fit_parts(
     """
     labelled = ~np.isnan(Y)
 
+    @lru_cache(maxsize=2)
+    def training_of(rows: bytes, unlabelled: bytes) -> Training:
+        """Targets often doubt the same row, so they take turns in the order of their doubts, and share its axes."""
+        training = prepare(*(np.frombuffer(each, np.intp).copy() for each in (rows, unlabelled)))
+        return training._replace(shared=Keeping(training.shared)) if Y.shape[1] > 1 else training
+
     def fit_all(rows: Indices, targets: Indices) -> list[Part]:
-        training = prepare(rows, np.flatnonzero(~labelled[:, targets[0]]))
+        training = training_of(rows.tobytes(), np.flatnonzero(~labelled[:, targets[0]]).tobytes())
         found = fit_regressions(training, Y[np.ix_(rows, targets)], None if groups is None else groups[rows])
         return [Part(targets[columns], rows, training, regression) for columns, regression in found]
 
-    def fit(rows: Indices, target: Indices) -> Part:
-        return fit_all(rows, target)[0]
-
-    def sift(whole: Part, column: int, remote: Mask) -> tuple[Part, list[SetAside]]:
-        """The part for one target once what is contradicted is set aside, and those rows."""
-        target, rest = whole.targets[[column]], whole
-        found: list[SetAside] = []
-        by_all = np.full(len(Y), np.nan)
-        by_sample = np.full(len(whole.rows), np.nan)
-        by_sample[whole.regression.probed] = whole.regression.held_out[column]
-        by_all[whole.rows] = by_sample[whole.regression.samples]
-
-        def without(rows: Indices, known: Part) -> Part:
-            kept = np.setdiff1d(whole.rows, [*rows, *(each.row for each in found)])
-            return known if np.array_equal(kept, known.rows) else fit(kept, target)
-
-        # A true extreme can hide a wrong label too, so the search goes on without either.
-        while rest.regression.n_samples >= FEWEST_SAMPLES:
-            y, remote = Y[:, target[0]], remote if rest is whole else remote_scans(rest.training)
-            doubts = remote | doubtful_labels(rest.regression, y[rest.rows], column if rest is whole else 0)
-            doubts = open_to_doubt(doubts, rest, remote, y[rest.rows])
-            if not doubts.any() or len(whole.rows) - np.sum(~doubts) > min(len(whole.rows) // ONE_IN, MOST_DOUBTED):
-                break
-            doubted, rest = rest.rows[doubts], fit(rest.rows[~doubts], target)
-            found += contradicted(without(doubted, rest), X, y, doubted, remote[doubts], by_all[doubted])
-            if not found and not (remote.any() or far_labels(y[whole.rows]).any()):
-                break
-        return without(whole.rows[:0], rest) if found else whole, found
-
-    parts, set_aside = [], []
+    parts: list[Part] = []
+    set_aside: list[SetAside] = []
     for targets in equal_rows(labelled.T):
         for whole in fit_all(np.flatnonzero(labelled[:, targets[0]]), targets):
-            if not robust or whole.regression.n_samples < FEWEST_SAMPLES:
-                parts.append(whole)
-                continue
-            remote = remote_scans(whole.training)
-            sifted = [sift(whole, column, remote) for column in range(len(whole.targets))]
-            parts += [part for part, found in sifted if found]
-            set_aside += [each for _, found in sifted for each in found]
-            if (sound := np.array([not found for _, found in sifted])).any():
+            sound = np.ones(len(whole.targets), bool)
+            for column in _doubted(whole, Y) if robust else ():
+                part, found = _sifted(whole, column, X, Y, fit_all)
+                if found:
+                    parts.append(part)
+                    set_aside += found
+                    sound[column] = False
+            if sound.any():
                 parts += [whole] if sound.all() else fit_all(whole.rows, whole.targets[sound])
     return parts, sorted(set_aside)
+
+
+def _doubted(part: Part, Y: Array) -> list[int]:
+    """The part's columns that have a row in doubt, in the order of those rows."""
+    if part.regression.n_samples < FEWEST_SAMPLES:
+        return []
+    remote = remote_scans(part.training)
+    doubts = [_doubts(part, column, Y, remote) for column in range(len(part.targets))]
+    return sorted(
+        (column for column, rows in enumerate(doubts) if rows.any()), key=lambda column: doubts[column].tobytes()
+    )
+
+
+def _doubts(part: Part, column: int, Y: Array, remote: Mask) -> Mask:
+    y = Y[part.rows, part.targets[column]]
+    return open_to_doubt(remote | doubtful_labels(part.regression, y, column), part, remote, y)
+
+
+def _sifted(
+    whole: Part, column: int, X: Matrix, Y: Array, fit: Callable[[Indices, Indices], list[Part]]
+) -> tuple[Part, list[SetAside]]:
+    """The part for one target once what is contradicted is set aside, and those rows."""
+    target, y, rest = whole.targets[[column]], Y[:, whole.targets[column]], whole
+    found: list[SetAside] = []
+    by_all, by_sample = np.full(len(Y), np.nan), np.full(len(whole.rows), np.nan)
+    by_sample[whole.regression.probed] = whole.regression.held_out[column]
+    by_all[whole.rows] = by_sample[whole.regression.samples]
+
+    def without(rows: Indices, known: Part) -> Part:
+        kept = np.setdiff1d(whole.rows, [*rows, *(each.row for each in found)])
+        return known if np.array_equal(kept, known.rows) else fit(kept, target)[0]
+
+    # A true extreme can hide a wrong label too, so the search goes on without either.
+    while rest.regression.n_samples >= FEWEST_SAMPLES:
+        remote = remote_scans(rest.training)
+        doubts = _doubts(rest, column if rest is whole else 0, Y, remote)
+        if not doubts.any() or len(whole.rows) - np.sum(~doubts) > min(len(whole.rows) // ONE_IN, MOST_DOUBTED):
+            break
+        doubted, (rest,) = rest.rows[doubts], fit(rest.rows[~doubts], target)
+        found += contradicted(without(doubted, rest), X, y, doubted, remote[doubts], by_all[doubted])
+        if not found and not (remote.any() or far_labels(y[whole.rows]).any()):
+            break
+    return without(whole.rows[:0], rest) if found else whole, found

@@ -8,30 +8,35 @@ from typing import Any
 import numpy as np
 
 from fewfit.estimators.few_shot_regressor import FewShotRegressor
-from fewfit.methods.averaging.decomposition import KeepingBands
+from fewfit.methods.averaging.decomposition import Keeping
 from fewfit.workflow.judging.held_out import Score, held_out_amounts, score
 from fewfit.workflow.samples import Samples
 
 
-def sharing_bands(models: Sequence[Any]) -> list[Any]:
-    """The models, of which the default regressors now decompose the same spectra only once."""
-    keeping = KeepingBands()
-    return [model.sharing(keeping) if isinstance(model, FewShotRegressor) else model for model in models]
+def sharing_axes(models: Sequence[Any], sets: Sequence[Samples]) -> list[Any]:
+    """The models, of which the most numerous alike default regressors now find their views' axes only once."""
+    most, keeping = max(_alike(models, sets), key=len, default=[]), Keeping()
+    return [model.sharing(keeping) if number in most else model for number, model in enumerate(models)]
 
 
 def held_out_together(models: Sequence[Any], sets: Sequence[Samples]) -> dict[str, Score]:
     """`held_out` for those targets of a default regressor that have the same rows and groups as another."""
-    alike: dict[tuple[bytes, ...], tuple[Any, list[Samples]]] = {}
-    for model, samples in zip(models, sets, strict=True):
-        if isinstance(model, FewShotRegressor) and not samples.covariates:
-            parts = samples.rows, samples.units, samples.sample_numbers, samples.pool
-            key = tuple(b"" if part is None else part.tobytes() for part in parts)
-            alike.setdefault(key, (model, []))[1].append(samples)
     scores = {}
-    for model, some in (found for found in alike.values() if len(found[1]) > 1):
+    for numbers in (numbers for numbers in _alike(models, sets) if len(numbers) > 1):
+        model, some = models[numbers[0]], [sets[number] for number in numbers]
         with suppress(ValueError):  # Each target will meet the obstacle again, and name it.
             everything = replace(some[0], y=np.column_stack([samples.y for samples in some]))
             predictions, intervals = held_out_amounts(model, everything)
             for column, samples in enumerate(some):
                 scores[samples.target] = replace(score(predictions[:, column], samples), intervals=intervals[:, column])
     return scores
+
+
+def _alike(models: Sequence[Any], sets: Sequence[Samples]) -> list[list[int]]:
+    """The numbers of the default regressors whose targets have the same rows, groups and unlabelled rows."""
+    alike: dict[tuple[bytes, ...], list[int]] = {}
+    for number, (model, samples) in enumerate(zip(models, sets, strict=True)):
+        if isinstance(model, FewShotRegressor) and not samples.covariates:
+            parts = samples.rows, samples.units, samples.sample_numbers, samples.pool
+            alike.setdefault(tuple(b"" if part is None else part.tobytes() for part in parts), []).append(number)
+    return list(alike.values())
