@@ -69,6 +69,12 @@ def regressor_job(kind, X, y, target):
     return unlike(f"FewShotRegressor fit, {kind}", X, ours, "grid search over PLS", theirs, target)
 
 
+def refits_job(kind, X, y):
+    model, name = fewfit.FewShotRegressor(), f"FewShotRegressor leave-one-out, {kind}, {len(y)} x {X.shape[1]:,}"
+    refits = {"plain refits": lambda: cross_val_predict(model, X, y, cv=LeaveOneOut())}
+    return Job(name, lambda: fewfit.cross_validate(model, X, y).predictions, refits, 4)
+
+
 def other_fits(X, y):
     classes = y > np.median(y)
     pca_logistic = make_pipeline(PCA(5), LogisticRegression())
@@ -108,9 +114,10 @@ def models():
         lambda: fewfit.cross_validate(grid_search(20), X, y),
         2,
     )
-    refits = {"plain refits": lambda: cross_val_predict(fewfit.FewShotRegressor(), X, y, cv=LeaveOneOut())}
-    name = "FewShotRegressor leave-one-out, 20 x 700"
-    yield Job(name, lambda: fewfit.cross_validate(fewfit.FewShotRegressor(), X, y).predictions, refits, 4)
+    for shape in [(20, 700), (45, 1500)]:
+        yield refits_job("spectra", *spectra(*shape))
+    for shape in [(30, 1000), (20, 20_000)]:
+        yield refits_job("other data", *factor_data(*shape))
     for shape in [(30, 8000), (30_000, 70)]:
         yield from other_fits(*factor_data(*shape))
     for shape in [(60, 700), (8000, 1000)]:
