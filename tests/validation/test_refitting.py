@@ -1,5 +1,6 @@
 """The default models' shared folds, against plain refits."""
 
+import time
 import warnings
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from fewfit.methods.averaging.decomposition import Keeping
 from fewfit.methods.averaging.tabulated import Tabulated
 from fewfit.methods.engine.folds import make_folds
 from fewfit.predictor.cautions import SetAsideWarning
-from fewfit.validation.refitting import fit_clone, over_folds
+from fewfit.validation.refitting import fit_clone, over_folds, side_by_side
 from fewfit.workflow.judging.chance import chance
 from fewfit.workflow.judging.held_out import held_out
 from fewfit.workflow.judging.together import held_out_together, sharing_axes
@@ -111,6 +112,30 @@ def test_threads_change_no_answer_and_no_warning_filter(rng):
         filters = list(warnings.filters)
         assert_close(cross_validate(FewShotRegressor(), X, y).predictions, alone)
         assert warnings.filters == filters
+
+
+@pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+def test_a_failure_does_not_wait_for_the_other_folds(error):
+    begun = []
+
+    def work(item):
+        if item == 0:
+            raise error
+        begun.append(item)
+        time.sleep(0.02)
+
+    with threadpool_limits(2), pytest.raises(error):
+        side_by_side(work, range(400), "Testing", is_small=True)
+    assert len(begun) < 100
+
+
+def test_a_subclass_may_predict_other_rows_than_it_is_given(rng):
+    class Shifted(FewShotRegressor):
+        def predict(self, X):
+            return super().predict(X + 0.01)
+
+    X, y = mixtures(rng, 4, 60)
+    assert_close(cross_validate(Shifted(), X, y).predictions[:1], Shifted().fit(X[1:], y[1:]).predict(X[:1]))
 
 
 def several_targets(rng, replicates):

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from sklearn.base import clone
@@ -9,9 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from fewfit.arrays import Array, Indices
-from fewfit.estimators.few_shot import FewShotModel
+from fewfit.estimators.few_shot_classifier import FewShotClassifier
+from fewfit.estimators.few_shot_regressor import FewShotRegressor
 from fewfit.linalg.matrix import as_matrix
-from fewfit.linalg.threads import share_out
+from fewfit.linalg.threads import one_blas_thread
 from fewfit.methods.averaging.tabulated import decomposer_for
 from fewfit.methods.averaging.views import MOST_KEPT_VALUES
 from fewfit.predictor.cautions import SetAsideWarning
@@ -36,9 +39,10 @@ def over_folds(
     """`work(estimator, train, test)` for each fold, which is to fit copies of the estimator to rows of X.
 
     Unless it needs `whole_models`, the default models take several folds at once and can predict only the rows of X. A
-    large X is left to the threads that pass over it.
+    large X is left to the threads that pass over it, and a subclass may do more with its model than predict those rows.
     """
-    is_shared = isinstance(estimator, FewShotModel) and not whole_models and X.shape[0] * X.shape[1] <= MOST_KEPT_VALUES
+    is_default = type(estimator) in (FewShotRegressor, FewShotClassifier)
+    is_shared = is_default and not whole_models and X.shape[0] * X.shape[1] <= MOST_KEPT_VALUES
     estimator = estimator.sharing(decomposer_for(as_matrix(X), groups)) if is_shared else estimator
     return side_by_side(lambda split: work(estimator, *split), folds, "Cross-validating", is_shared)
 
@@ -47,14 +51,18 @@ def side_by_side(
     work: Callable[[Item], Result], items: Sequence[Item], description: str, is_small: bool
 ) -> list[Result]:
     """`work` on each item, in threads if it is to make a small fit of a default model."""
-
-    def share(some: Sequence[Item]) -> list[Result]:
-        return [work(item) for item in track(some, description)]
-
     # The threads' own filters may be undone in any order, and this one outlasts them.
-    with warnings.catch_warnings(action="ignore", category=SetAsideWarning):
-        shares = share_out(share, items, min(_MOST_THREADS, len(items)) if is_small else 1)
-    return [result for results in shares for result in results]
+    with (
+        warnings.catch_warnings(action="ignore", category=SetAsideWarning),
+        one_blas_thread() if is_small else nullcontext(1) as allowed,
+    ):
+        if allowed == 1:
+            return [work(item) for item in track(items, description)]
+        pool = ThreadPoolExecutor(min(allowed, _MOST_THREADS))
+        try:
+            return [each.result() for each in track([pool.submit(work, item) for item in items], description)]
+        finally:  # An error or Ctrl-C waits only for the items that were begun.
+            pool.shutdown(cancel_futures=True)
 
 
 def fit_clone(estimator: Any, X: Any, y: Array, groups: Array | None = None) -> Any:
