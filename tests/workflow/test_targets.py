@@ -62,6 +62,8 @@ def test_amounts_as_they_are_typed(cells, amounts):
         (["90 mg/dL", "1.2 g/L", "85.5 mg/dL"], [90, 120, 85.5]),
         (["2.5 mM", "300 µM", "4 mM"], [2.5, 0.3, 4]),
         (["2.5 mg/kg DM", "3 mg/kg DM", "1.5 g/kg DM"], [2.5, 3, 1500]),
+        (["2.5 mg per kg", "3 mg per kg", "1.5 mg per g"], [2.5, 3, 1500]),
+        (["2.5 g/kg DM", "3 g/kg DM", "1.5 % DM"], [2.5, 3, 15]),
     ],
 )
 def test_mixed_units_are_converted_to_the_commonest(cells, amounts):
@@ -78,6 +80,12 @@ def test_mixed_units_are_converted_to_the_commonest(cells, amounts):
         ["2.5 mg/kg", "3.5 g/kg", "4.5"],
         ["6.5 %", "48.5 mmol/mol"],
         ["2.5 Mg/ha", "900 kg/ha"],
+        ["2.5 ML", "900 kL"],
+        ["2.5 mg kg -1", "3.5 mg g -1"],
+        ["2.5 mg/dry kg", "3.5 mg/dry g"],
+        ["2.5 g/m ²", "3.5 g/cm ²"],
+        ["2.5 sq m", "3.5 sq cm"],
+        ["1.5 H", "7 D"],
         ["2.5 J", "3.5 kJ"],
         ["2.5 °C", "3.5 °F"],
     ],

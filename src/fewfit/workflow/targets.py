@@ -162,6 +162,8 @@ def _without_flags(texts: dict[str, str]) -> tuple[dict[str, str], dict[str, str
     flags = {cell: match["flag"] or "" for cell, match in numbers.items()}
     if len(kinds := set(flags.values())) < 2 or not all(map(_FLAG.fullmatch, kinds)):
         return texts, {}
+    if "" not in kinds and not set("".join(kinds)) & set("UJ"):  # "12 H" and "7 D".
+        return texts, {}
     bare = {flags[cell] for cell, match in numbers.items() if match["amount"].endswith(match["size"])}
     if "" in kinds and bare and "" not in bare:  # "5 J" among "3 kJ".
         return texts, {}
