@@ -12,7 +12,7 @@ from fewfit.arrays import Array, Matrix
 from fewfit.estimators.classes import as_partial_classes, class_weights
 from fewfit.estimators.few_shot import FewShotModel
 from fewfit.estimators.inputs import as_groups, as_ids
-from fewfit.methods.averaging.classification import fit_classification
+from fewfit.methods.averaging.classes.classification import fit_classification
 from fewfit.methods.averaging.summary import Kind
 from fewfit.methods.updating.merging import Merged
 from fewfit.predictor.memory import Memory

@@ -10,10 +10,10 @@ from fewfit.arrays import Array, Indices, Matrix
 from fewfit.linalg.blocks import take_rows
 from fewfit.linalg.subset import select
 from fewfit.methods.averaging.candidates import tempering
+from fewfit.methods.averaging.classes.discriminant import HeldOut, fit_posterior
+from fewfit.methods.averaging.classes.membership import FEWEST_MEMBERS, fit_membership
 from fewfit.methods.averaging.compiling import Average, fit_average
-from fewfit.methods.averaging.discriminant import HeldOut, fit_posterior
 from fewfit.methods.averaging.familiarity import with_familiarity
-from fewfit.methods.averaging.membership import FEWEST_MEMBERS, fit_membership
 from fewfit.methods.averaging.samples import Training, number_samples
 from fewfit.methods.averaging.summary import Kind, summarise_columns
 from fewfit.methods.averaging.views import Bands, Views, class_views

@@ -1,0 +1,1 @@
+"""What the default classifier adds to the average: probabilities, and telling a row of no known class."""
