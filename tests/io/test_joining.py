@@ -184,8 +184,9 @@ def test_a_control_among_the_scans_is_not_given_the_label_of_its_number(tmp_path
         ({"id": NAMES}, {"id": range(N)}),
         ({"id": NAMES}, {"id": range(5, 5 + N)}),
         ({"id": WELLS}, {"id": COUNTER}),
+        ({"id": [f"Spectrum{number:05}" for number in range(N)]}, {"Sample": [*COUNTER[:-1], 1]}),
     ],
-    ids=["an index", "counted from 0", "only some", "several prefixes"],
+    ids=["an index", "counted from 0", "only some", "several prefixes", "scans counted from 0"],
 )
 def test_bare_numbers_that_may_be_others_are_not_joined(tmp_path, scans, assays):
     with pytest.raises(ValueError, match="cannot be joined"):

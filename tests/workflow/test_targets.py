@@ -133,6 +133,7 @@ def test_named_whole_numbers_are_amounts_when_that_is_said():
         ["<5", ">5"],
         ["0 h", "24 h"],
         ["pH 4", "pH 7"],
+        ["pH 4.5", "pH 7.4", "control"] * 4,
         ["Site 1", "Site 2", "Site 3", "Site 4", "Site 5"],
         ["Plot 1.1", "Plot 1.2", "Plot 2.1", "Plot 2.2"] * 3,
         ["C50.1", "C50.4", "C50.8", "C50.9"],

@@ -144,14 +144,13 @@ def _amounts(cells: Array, not_detected: Sequence[str] = (), surely: bool = Fals
 
 
 def _with_name_as_unit(texts: dict[str, str], n_cells: int, surely: bool) -> dict[str, str]:
-    """The texts with "pH 6.5" as "6.5 pH". Under another name, whole or repeated numbers are classes: "Plot 2"."""
+    """The texts with "pH 6.5" as "6.5 pH". Whole or repeated numbers are classes, as "Plot 2" and "pH 4" are."""
     matches = {cell: match for cell, text in texts.items() if (match := _NAMED.fullmatch(text))}
     matches = {cell: match for cell, match in matches.items() if not _AMOUNT.fullmatch(match[0])}
     names = {match["name"].casefold() for match in matches.values()}
     are_many = len(matches) > min(n_cells / 2, _MOST_CODES)
     are_measured = are_many and any(re.search(r"[.,]\d", match["rest"]) for match in matches.values())
-    is_named = len(names) == 1 and 2 * len(matches) > len(texts) and (surely or are_measured)
-    if not (is_named or names == {"ph"}):
+    if not (len(names) == 1 and 2 * len(matches) > len(texts) and (surely or are_measured)):
         return texts
     return texts | {cell: f"{match['rest']} {match['name']}" for cell, match in matches.items()}
 
@@ -269,7 +268,8 @@ def _unclear(table: Table, name: str, odd: Mask) -> ValueError:
     row = np.argmax(odd)
     return ValueError(
         f"{table.place_of(name)}, sample {str(table.ids[row])!r}: {str(table[name][row])[:40]!r} is not a clear "
-        "number; correct it, or declare it with --missing to leave the sample unlabelled, or with --not-detected"
+        "number; correct it, or declare it with --missing to leave the sample unlabelled, or with --not-detected. "
+        "If the labels are classes, add --classes"
     )
 
 

@@ -181,6 +181,8 @@ def link_by_number(own: Column, other: Column) -> Link | None:
     if bare.counts_rows and (id_rank(bare.name) is None or as_cell(bare.cells[0]) == "0"):
         return None
     cut = replace(worded, cells=text_array(cell.removeprefix(prefix) for cell in worded.cells))
+    if "0" in map(as_cell, cut.cells):  # An instrument's counter, whose first scan a lab would call 1.
+        return None
     link = _link(own, cut) if own is bare else _link(cut, other)
     if link is None or not (link.used.all() or link.found.all()):
         return None
