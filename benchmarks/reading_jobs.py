@@ -189,9 +189,6 @@ def instrument_jobs(folder, n, d):
     def asd_bytes(rows):
         return vendor_files.asd(white=np.ones(d), target=rows[0], site=b"a")
 
-    def foss_bytes(rows):
-        return vendor_files.foss(rows, [f"s{row}" for row in range(n)], [(1, 2)] * n)
-
     for name, suffix, write, peer, read in [
         ("OMNIC", "spg" if n > 1 else "spa", vendor_files.omnic, "its library", lambda path: OMNICReader(path).data),
         ("SPC", "spc", spc_bytes, "spc-io", spc),

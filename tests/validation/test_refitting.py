@@ -171,7 +171,8 @@ def test_targets_that_share_their_work_are_judged_as_each_alone(rng):
         assert_close(samples.fit(model).predict_interval(X), samples.fit(FewShotRegressor()).predict_interval(X), 1e-6)
         assert chance(model, samples) == chance(FewShotRegressor(), samples)
     for samples in sets[:3]:
-        assert_close(scores[samples.target].intervals, held_out(FewShotRegressor(), samples).intervals, 1e-6)
+        together = held_out(FewShotRegressor(), samples, known=scores[samples.target])
+        assert_close(together.intervals, held_out(FewShotRegressor(), samples).intervals, 1e-6)
 
 
 def test_the_estimator_that_is_cross_validated_is_left_whole(rng):

@@ -12,7 +12,7 @@ from fewfit.arrays import Array, Matrix
 from fewfit.estimators.base import as_columns
 from fewfit.estimators.few_shot import FewShotModel
 from fewfit.estimators.inputs import as_groups, as_ids, as_targets
-from fewfit.methods.averaging.contradictions import Part, allowing_for
+from fewfit.methods.averaging.contradictions import Part
 from fewfit.methods.averaging.parts import fit_parts
 from fewfit.methods.averaging.summary import Kind
 from fewfit.methods.updating.merging import Merged
@@ -73,7 +73,6 @@ class FewShotRegressor(MultiOutputMixin, RegressorMixin, FewShotModel):
         self._require_samples(np.count_nonzero(~np.isnan(Y), axis=0).min())
         numbers = as_groups(groups, X)
         parts, self.set_aside_ = fit_parts(matrix, Y, numbers, self._preparer(matrix), bool(self.robust))
-        parts = [allowing_for(self.set_aside_, part, matrix, Y) for part in parts]
         self.memory_ = self._remember(matrix, _less(Y, self.set_aside_), numbers, as_ids(groups, X))
         self.spectra_ = parts[0].training.kind is Kind.SPECTRA
         self._adopt(parts, [part.regression.predictor for part in parts], stacklevel=3)
@@ -127,7 +126,6 @@ class FewShotRegressor(MultiOutputMixin, RegressorMixin, FewShotModel):
         groups = None if rows.tied is None else np.pad(rows.groups, more)
         prepare = self._update_preparer(X, np.pad(rows.conditions, more, "edge"))
         parts, set_aside = fit_parts(X, Y, groups, prepare, bool(self.robust))
-        parts = [allowing_for(set_aside, part, X, Y) for part in parts]
 
         kept = replace(rows, Y=_less(rows.Y, set_aside))
         if set_aside:

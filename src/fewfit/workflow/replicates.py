@@ -73,7 +73,10 @@ def find_ties(
     """The replicates and groups among the table's `rows`, whose scans are X and whose labels, if any, are y.
 
     Rows with one id, or one value in `column`, are always a group, and so are identical scans that have labels.
+    Naming the ids as the `column` says that nothing more is to be inferred.
     """
+    if column is not None and table.column_name(column) not in table.columns:
+        column, infer = None, False
     ids = _codes(table.ids[rows]) if table.id_column else np.arange(len(rows))
     labels = _Labels(y, len(rows))
     groups = ids if column is None else _linked(ids, _codes(table.columns[table.column_name(column)].iloc[rows]))

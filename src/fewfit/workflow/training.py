@@ -136,8 +136,7 @@ def _samples(table: Table, name: str, target: Target, kept: Usable, groups: str 
     X, y, ids = select(table.X, rows, kept.features), target.y[rows], table.ids[rows]
     if len(rows) == 0:
         return Samples(X, y, ids, target=name)
-    infer = groups is None or table.column_name(groups) in table.columns
-    ties = find_ties(table, rows, without_gaps(X), y, name, groups if infer else None, infer)
+    ties = find_ties(table, rows, without_gaps(X), y, name, groups)
     are_grouped = ties.groups.max() + 1 < len(rows)
     others = np.flatnonzero(~target.labelled)
     # Those of spectra teach the model nothing, and would only be carried through every fold.

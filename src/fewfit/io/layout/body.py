@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median_low
 
 import numpy as np
 
 from fewfit.arrays import Array, Mask
 from fewfit.io.layout.evidence import LARGEST
 from fewfit.io.layout.grid import EDGE, Body, Grid, text_grid
-from fewfit.io.layout.headers import length, median_low, merged_names, table_rows
+from fewfit.io.layout.headers import length, merged_names, table_rows
 from fewfit.io.layout.names import id_rank, is_even, is_monotonic, is_roughly_even, is_title, is_whole
 from fewfit.io.layout.notation import Notation, detect_notation, evident_decimal, is_amount
 from fewfit.io.options import Options

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from statistics import median_low
 
 import numpy as np
 
@@ -18,11 +19,6 @@ def length(row: Sequence[str]) -> int:
     if row and row[-1]:
         return len(row)
     return next((end for end in range(len(row), 0, -1) if row[end - 1]), 0)
-
-
-def median_low(counts: Sequence[int]) -> int:
-    """As in `statistics`, which is slow to import."""
-    return sorted(counts)[(len(counts) - 1) // 2]
 
 
 def table_rows(rows: list[list[str]], notation: Notation, separator: str) -> slice:

@@ -11,6 +11,7 @@ from fewfit.methods.averaging.contradictions import (
     MOST_DOUBTED,
     ONE_IN,
     Part,
+    allowing_for,
     contradicted,
     doubtful_labels,
     far_labels,
@@ -56,7 +57,8 @@ def fit_parts(
                     sound[column] = False
             if sound.any():
                 parts += [whole] if sound.all() else fit_all(whole.rows, whole.targets[sound])
-    return parts, sorted(set_aside)
+    set_aside.sort()
+    return [allowing_for(set_aside, part, X, Y) for part in parts], set_aside
 
 
 def _doubted(part: Part, Y: Array) -> list[int]:

@@ -25,6 +25,7 @@ from fewfit.workflow.samples import Samples, means_by
 
 COVERAGE = 0.9
 Watcher = Callable[[Any], None]
+Amounts = tuple[Array, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +79,11 @@ def score(predictions: Array, samples: Samples, chances: Array | None = None) ->
     return Score(predictions, float(losses.mean() ** power), means_by(losses, samples.units[rows]) ** power, validation)
 
 
-def held_out(model: Any, samples: Samples, watch: Watcher | None = None) -> Score:
-    """Cross-validate `model`, with any covariates, in one pass over the folds. `watch` is shown each fold's model."""
+def held_out(model: Any, samples: Samples, watch: Watcher | None = None, known: Amounts | None = None) -> Score:
+    """Cross-validate `model`, with any covariates, in one pass over the folds. `watch` is shown each fold's model.
+
+    Its `held_out_amounts` may be `known` already.
+    """
     # These treat each scan by itself, so one pass serves every fold, and the folds of a bare estimator are cheap.
     while isinstance(model, Pipeline) and isinstance(model[0], SNV | SavitzkyGolay):
         samples = replace(samples, X=clone(model[0]).fit_transform(samples.X))
@@ -89,13 +93,13 @@ def held_out(model: Any, samples: Samples, watch: Watcher | None = None) -> Scor
         return _with_covariates(chances, samples) if samples.covariates else _classified(chances, rankings, samples)
     if isinstance(model, EngineRegressor) and not (watch or samples.covariates):
         return score(cross_validate(model, samples.X, samples.y, samples.folds, samples.groups).predictions, samples)
-    predictions, intervals = held_out_amounts(model, samples, watch)
+    predictions, intervals = known or held_out_amounts(model, samples, watch)
     return replace(
         score(predictions[:, 0], samples), intervals=intervals[:, 0] if isinstance(model, FewShotModel) else None
     )
 
 
-def held_out_amounts(model: Any, samples: Samples, watch: Watcher | None = None) -> tuple[Array, Array]:
+def held_out_amounts(model: Any, samples: Samples, watch: Watcher | None = None) -> Amounts:
     """The (n_scans, n_targets) predictions and their intervals. Here y may have a column for each target."""
 
     def answer(model: Any, train: Indices, test: Indices) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fewfit.estimators.few_shot_regressor import FewShotRegressor
 from fewfit.methods.averaging.decomposition import Keeping
-from fewfit.workflow.judging.held_out import Score, held_out_amounts, score
+from fewfit.workflow.judging.held_out import Amounts, held_out_amounts
 from fewfit.workflow.samples import Samples
 
 
@@ -19,17 +19,17 @@ def sharing_axes(models: Sequence[Any], sets: Sequence[Samples]) -> list[Any]:
     return [model.sharing(keeping) if number in most else model for number, model in enumerate(models)]
 
 
-def held_out_together(models: Sequence[Any], sets: Sequence[Samples]) -> dict[str, Score]:
-    """`held_out` for those targets of a default regressor that have the same rows and groups as another."""
-    scores = {}
+def held_out_together(models: Sequence[Any], sets: Sequence[Samples]) -> dict[str, Amounts]:
+    """`held_out_amounts` for those targets of a default regressor that have the same rows and groups as another."""
+    found = {}
     for numbers in (numbers for numbers in _alike(models, sets) if len(numbers) > 1):
         model, some = models[numbers[0]], [sets[number] for number in numbers]
         with suppress(ValueError):  # Each target will meet the obstacle again, and name it.
             everything = replace(some[0], y=np.column_stack([samples.y for samples in some]))
             predictions, intervals = held_out_amounts(model, everything)
             for column, samples in enumerate(some):
-                scores[samples.target] = replace(score(predictions[:, column], samples), intervals=intervals[:, column])
-    return scores
+                found[samples.target] = predictions[:, [column]], intervals[:, [column]]
+    return found
 
 
 def _alike(models: Sequence[Any], sets: Sequence[Samples]) -> list[list[int]]:

@@ -17,7 +17,7 @@ from fewfit.workflow.covariates import Share, fit_beside, without_share
 from fewfit.workflow.judging.authenticity import FalseAlarms, false_alarms
 from fewfit.workflow.judging.chance import MOST_TESTED, chance
 from fewfit.workflow.judging.effects import Effects
-from fewfit.workflow.judging.held_out import Score, covariates_alone, guessing, held_out, score
+from fewfit.workflow.judging.held_out import Amounts, Score, covariates_alone, guessing, held_out, score
 from fewfit.workflow.judging.shortcuts import Shortcut
 from fewfit.workflow.judging.suspects import Suspect, suspect_labels
 from fewfit.workflow.samples import Samples
@@ -104,10 +104,10 @@ class Verdict:
         return X
 
 
-def calibrate(model: Any, samples: Samples, with_effects: bool = False, known: Score | None = None) -> Verdict:
+def calibrate(model: Any, samples: Samples, with_effects: bool = False, known: Amounts | None = None) -> Verdict:
     """Fit `model` (an estimator or pipeline) to the samples, cross-validate it, and give it intervals and a screen.
 
-    Its held-out score may be `known` already.
+    Its held-out predictions may be `known` already.
     """
     if samples.is_single_class:
         return _authenticity(model, samples)
@@ -123,14 +123,12 @@ def calibrate(model: Any, samples: Samples, with_effects: bool = False, known: S
     effects = Effects(final, samples) if with_effects else None
     needs_spread = not (is_default or samples.has_classes)
     try:
-        validated = known or held_out(model, samples, effects.add_fold if effects else None)
+        validated = held_out(model, samples, effects.add_fold if effects else None, known)
     except ValueError as error:
         if needs_spread or samples.covariates:
             purpose = "its intervals" if needs_spread else "weighing the covariates"
             raise ValueError(f"it needs held-out errors for {purpose}, but {error}") from error
         return Verdict(samples, TargetModel(predictor, final), None, str(error), effects=effects)
-    if known:  # It counted the rows that are now set aside.
-        validated = replace(score(known.predictions, samples), intervals=known.intervals)
     share = share or validated.share
     if needs_spread:
         spread = ErrorSpread.of(validated.predictions - samples.y, len(validated.unit_errors))

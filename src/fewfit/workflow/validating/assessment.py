@@ -133,7 +133,7 @@ def stated_error(calibration: Calibration, trial: Trial, level: float) -> Stated
             familiar = ~(trial.result.distances > 1).any(axis=1)
             if familiar.any():
                 half_width = np.median(np.diff(trial.result.limits[familiar])) / 2
-                return Stated(float(half_width / stdtrit(intervals.freedom, (1 + level) / 2)), intervals.freedom)
+                return Stated(float(half_width / intervals.quantile(level)), intervals.freedom)
     return None
 
 

@@ -104,8 +104,7 @@ def make_trial(
     notes = list(labels.warnings)
     y = labels.y[rows] if result.classes is None else _as_classes(labels.y[rows], result.classes, notes)
     X = select(table.X, rows)
-    infer = groups is None or table.column_name(groups) in table.columns
-    ties = find_ties(table, rows, without_gaps(X), y, name, groups if infer else None, infer)
+    ties = find_ties(table, rows, without_gaps(X), y, name, groups)
     if ties.reasons:
         notes.append(f"rows were not counted as independent where {' or '.join(ties.reasons)}")
 
